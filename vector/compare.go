@@ -1,0 +1,49 @@
+package vector
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/hivedriver/hive/types"
+)
+
+// Compare orders row i of a and row j of b, which are held the same way, as [types.Value.Compare] does.
+func Compare(a *Vector, i int, b *Vector, j int) int {
+	a, i = a.Resolve(i)
+	b, j = b.Resolve(j)
+	if aIsNull, bIsNull := a.IsNull(i), b.IsNull(j); aIsNull || bIsNull {
+		return types.CompareNulls(aIsNull, bIsNull)
+	}
+	switch a.Type.Layout() {
+	case types.LayoutInteger:
+		return a.Int128(i).Compare(b.Int128(j))
+	case types.LayoutFloat:
+		return types.CompareFloats(a.Floats[i], b.Floats[j])
+	case types.LayoutBytes:
+		return bytes.Compare(a.Bytes(i), b.Bytes(j))
+	case types.LayoutList:
+		x, y := a.Spans[i], b.Spans[j]
+		for k := range min(x.Len, y.Len) {
+			if order := compareChildren(a, int(x.Start+k), b, int(y.Start+k)); order != 0 {
+				return order
+			}
+		}
+		return cmp.Compare(x.Len, y.Len)
+	case types.LayoutUnion:
+		if tag := a.Ints[i]; tag == b.Ints[j] {
+			return Compare(a.Children[tag], i, b.Children[tag], j)
+		}
+		return cmp.Compare(a.Ints[i], b.Ints[j])
+	default:
+		return compareChildren(a, i, b, j)
+	}
+}
+
+func compareChildren(a *Vector, i int, b *Vector, j int) int {
+	for k, child := range a.Children {
+		if order := Compare(child, i, b.Children[k], j); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
