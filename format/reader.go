@@ -1,0 +1,69 @@
+package format
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/vector"
+)
+
+// Reader decodes byte ranges of files, one after another, and reuses its buffers between them.
+// It is used by one goroutine. Its caller names the file in errors and recovers from panics.
+type Reader interface {
+	// Open starts on the rows that belong to the length bytes at start. However a file is cut into
+	// ranges, each row belongs to exactly one.
+	//
+	// Domains is empty, or has an entry for each column: nil, or the values, in the type asked for, that
+	// the caller will keep. The reader may leave out rows that it can tell are outside them, but must
+	// not trust statistics of a column whose type in the file is not [types.Type.Within] that type.
+	Open(ctx context.Context, in Input, start, length int64, domains []*pushdown.Domain) error
+	// Next moves to the next batch and returns its number of rows, or 0 at the end of the range.
+	// That is about [vector.BatchSize] at most, unless the reader has no columns.
+	Next(ctx context.Context) (int, error)
+	// Column decodes column i of the batch, at most once and in any order; one that is not asked for is
+	// skipped. The vector has the batch's length, but only the selected rows (nil: all) need be right.
+	// The others hold anything that is safe to read. It is valid until Next.
+	//
+	// The vector has the nested structure that was asked for, with NULL for what the file lacks. Its
+	// primitive parts may have the file's own types, which the caller converts.
+	// A dictionary that serves several batches is frozen.
+	Column(ctx context.Context, i int, rows []uint32) (*vector.Vector, error)
+	// Close gives the reader's buffers back.
+	Close()
+}
+
+// Input is a file to read. It is not empty.
+type Input struct {
+	Info     storage.FileInfo
+	File     storage.File
+	Metadata MetadataCache
+	Counters *Counters
+}
+
+// MetadataCache keeps what was parsed from one version of a file, such as its footer.
+type MetadataCache interface {
+	// Load returns what is kept under the name, or else calls parse and keeps its result.
+	// The result is shared between goroutines, and between tables that have the same file.
+	Load(name string, parse func() (Metadata, error)) (Metadata, error)
+}
+
+// Metadata is something parsed from a file.
+type Metadata interface {
+	// Size returns about how many bytes of memory it takes.
+	Size() int64
+}
+
+// Counters add up the work of a scan's readers.
+type Counters struct {
+	RowGroupsRead, RowGroupsSkipped atomic.Int64 // or stripes
+	RowsSkipped                     atomic.Int64 // by statistics, dictionaries, indexes and Bloom filters
+	BadCells                        atomic.Int64 // text that did not parse, and was read as NULL
+}
+
+// Summarizer is a [Format] whose files record their own size and statistics.
+type Summarizer interface {
+	// Summarize describes a file from its footer. The number of rows is exact.
+	Summarize(ctx context.Context, in Input) (pushdown.Estimate, error)
+}

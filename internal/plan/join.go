@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hivedriver/hive/internal/expr"
+)
+
+// JoinKind says which rows a [Join] gives.
+type JoinKind uint8
+
+// The kinds of join.
+const (
+	Inner JoinKind = iota
+	LeftOuter
+	RightOuter
+	FullOuter
+	Semi   // left rows that have a match
+	Anti   // left rows that have none
+	Single // as LeftOuter, but a second match is an error: a scalar subquery
+	Mark   // each left row, with a column that says whether it has a match: EXISTS and IN
+)
+
+var joinNames = [...]string{"inner", "left", "right", "full", "semi", "anti", "single", "mark"}
+
+func (k JoinKind) String() string { return joinNames[k] }
+
+// Join pairs rows of two inputs for which all conditions are true. Neither input reads the other's columns.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	Conditions  []*expr.Expr
+
+	// Marker is the BOOLEAN that a Mark join adds.
+	Marker Column
+	// In, if not nil, is the comparison that IN makes: "left = right", or the AND of several.
+	// Marker is then the three-valued OR of it over the right rows that meet Conditions.
+	In *expr.Expr
+
+	// AsOf, if not nil, is a TIMESTAMP of the left row. Right is then a Lookup scan, perhaps under a Project,
+	// and each left row meets only the newest partition that is not later than its time.
+	AsOf *expr.Expr
+
+	// BuildLeft, which the optimizer may set, says that Left is the side to hold in memory.
+	BuildLeft bool
+}
+
+func (n *Join) Columns() []Column {
+	switch n.Kind {
+	case Semi, Anti:
+		return n.Left.Columns()
+	case Mark:
+		return append(slices.Clip(n.Left.Columns()), n.Marker)
+	default:
+		return slices.Concat(n.Left.Columns(), n.Right.Columns())
+	}
+}
+func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
+func (n *Join) Exprs() []**expr.Expr {
+	return append(places(n.Conditions), optional(&n.In, &n.AsOf)...)
+}
