@@ -1,0 +1,45 @@
+package fetch
+
+import (
+	"math/bits"
+	"sync"
+)
+
+// Padding is the spare capacity after the bytes that this package returns, so that
+// a decoder may load whole words or vector registers at the end of its input.
+const Padding = 64
+
+const (
+	smallestClass = 12 // 4 KiB
+	largestClass  = 26 // 64 MiB; anything larger is left to the garbage collector
+)
+
+var pools [largestClass + 1]sync.Pool
+
+// Buffer is reusable memory from a pool that all readers share. The zero Buffer holds none.
+type Buffer struct{ memory *[]byte }
+
+// Resize returns n bytes of arbitrary contents, followed by [Padding]. What it returned before is void.
+func (b *Buffer) Resize(n int) []byte {
+	if !b.holds(n) {
+		b.Release()
+		if class := max(bits.Len(uint(max(n, 1)-1)), smallestClass); class > largestClass {
+			b.memory = new(make([]byte, n+Padding))
+		} else if b.memory, _ = pools[class].Get().(*[]byte); b.memory == nil {
+			b.memory = new(make([]byte, 1<<class+Padding))
+		}
+	}
+	return (*b.memory)[:n]
+}
+
+// Release gives the memory back. The Buffer can be used again.
+func (b *Buffer) Release() {
+	if b.memory != nil {
+		if size := len(*b.memory) - Padding; size <= 1<<largestClass {
+			pools[bits.Len(uint(size))-1].Put(b.memory)
+		}
+		b.memory = nil
+	}
+}
+
+func (b *Buffer) holds(n int) bool { return b.memory != nil && n+Padding <= len(*b.memory) }
