@@ -21,3 +21,19 @@ func Dir(path string) string {
 
 // IsHidden reports whether Hive ignores a file or directory of this name.
 func IsHidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+// Split takes a path apart as Hadoop does. The scheme and the authority may be absent:
+// "hdfs://namenode:8020/t", "file:/t" and "/t" all have the name "/t".
+func Split(path string) (scheme, authority, name string) {
+	name = path
+	if end := strings.IndexAny(path, ":/"); end > 0 && path[end] == ':' {
+		scheme, name = path[:end], path[end+1:]
+	}
+	if rest, found := strings.CutPrefix(name, "//"); found {
+		if end := strings.IndexByte(rest, '/'); end >= 0 {
+			return scheme, rest[:end], rest[end:]
+		}
+		return scheme, rest, "/"
+	}
+	return scheme, "", name
+}

@@ -1,0 +1,134 @@
+// Package rules holds the checks and errors that the implementations of [catalog.Catalog] share.
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/types"
+)
+
+// DefaultDatabase always exists.
+const DefaultDatabase = "default"
+
+// Lower returns the name as a catalog keeps it.
+func Lower(name catalog.TableName) catalog.TableName {
+	return catalog.TableName{Database: strings.ToLower(name.Database), Table: strings.ToLower(name.Table)}
+}
+
+// NoDatabase is the error for a database that does not exist.
+func NoDatabase(name string) error {
+	return hiveerr.New(hiveerr.NotFound, "database %s does not exist", name)
+}
+
+// DatabaseExists is the error for a database whose name is taken.
+func DatabaseExists(name string) error {
+	return hiveerr.New(hiveerr.AlreadyExists, "database %s already exists", name)
+}
+
+// NoTable is the error for a table that does not exist.
+func NoTable(name catalog.TableName) error {
+	return hiveerr.New(hiveerr.NotFound, "table %s does not exist", name).InTable(name.String())
+}
+
+// TableExists is the error for a table whose name is taken.
+func TableExists(name catalog.TableName) error {
+	return hiveerr.New(hiveerr.AlreadyExists, "table %s already exists", name).InTable(name.String())
+}
+
+// CheckName refuses the name of a database or table that no catalog can keep.
+func CheckName(name string) error {
+	if name == "" || strings.ContainsRune(name, 0) {
+		return hiveerr.New(hiveerr.Invalid, "%q cannot name a database or table", name)
+	}
+	return nil
+}
+
+// CheckDropDatabase refuses to drop the default database, and one that has tables.
+func CheckDropDatabase(name string, tables []string) error {
+	switch {
+	case name == DefaultDatabase:
+		return hiveerr.New(hiveerr.Invalid, "database %s cannot be dropped", name)
+	case len(tables) > 0:
+		return hiveerr.New(hiveerr.Invalid, "database %s is not empty: it holds %s", name, tables[0])
+	}
+	return nil
+}
+
+// CheckTable refuses a table that would not be read back as it is.
+func CheckTable(table *catalog.Table) error {
+	if err := CheckName(table.Name.Table); err != nil {
+		return err
+	}
+	for _, column := range slices.Concat(table.Storage.Columns, table.PartitionKeys) {
+		if column.UnsupportedType != "" {
+			continue
+		}
+		if parsed, err := types.Parse(column.TypeText()); err != nil || !parsed.Equal(column.Type) {
+			return hiveerr.New(hiveerr.Invalid, "the catalog cannot record the type %s", column.Type).
+				InTable(table.Name.String()).InColumn(column.Name)
+		}
+	}
+	return table.CheckProperties()
+}
+
+// ChangeTable returns a copy of the table as change has edited it. The names of its partitions stay as they are.
+func ChangeTable(table *catalog.Table, change func(*catalog.Table) error) (*catalog.Table, error) {
+	changed := table.Clone()
+	if err := change(changed); err != nil {
+		return nil, err
+	}
+	changed.Name = Lower(changed.Name)
+	if !slices.EqualFunc(table.PartitionKeys, changed.PartitionKeys, func(a, b catalog.Column) bool { return a.Name == b.Name }) {
+		return nil, hiveerr.New(hiveerr.Invalid, "partition keys cannot be added, dropped or renamed").InTable(table.Name.String())
+	}
+	return changed, CheckTable(changed)
+}
+
+// CheckLeading refuses more leading values than the table has partition keys.
+func CheckLeading(table *catalog.Table, values []string) error {
+	if len(values) > len(table.PartitionKeys) {
+		return wrongValues(table, values)
+	}
+	return nil
+}
+
+// CheckPartition refuses a partition that the table cannot have.
+func CheckPartition(table *catalog.Table, partition *catalog.Partition) error {
+	switch {
+	case len(partition.Values) == 0 || len(partition.Values) != len(table.PartitionKeys):
+		return wrongValues(table, partition.Values)
+	case partition.Storage.Location == "":
+		return hiveerr.New(hiveerr.Invalid, "partition %s has no location",
+			catalog.PartitionName(table.PartitionKeys, partition.Values)).InTable(table.Name.String())
+	}
+	return nil
+}
+
+// ChangePartition returns a copy of the partition as change has edited it. Its values stay as they are.
+func ChangePartition(table *catalog.Table, partition *catalog.Partition, change func(*catalog.Partition) error) (*catalog.Partition, error) {
+	changed := partition.Clone()
+	if err := change(changed); err != nil {
+		return nil, err
+	}
+	if !slices.Equal(partition.Values, changed.Values) {
+		return nil, hiveerr.New(hiveerr.Invalid, "a partition's values cannot be altered; add one and drop the other").InTable(table.Name.String())
+	}
+	return changed, CheckPartition(table, changed)
+}
+
+// Column returns the stored column of the name.
+func Column(table *catalog.Table, name string) (catalog.Column, error) {
+	i := slices.IndexFunc(table.Storage.Columns, func(c catalog.Column) bool { return c.Name == name })
+	if i < 0 {
+		return catalog.Column{}, hiveerr.New(hiveerr.NotFound, "column %s does not exist", name).InTable(table.Name.String()).InColumn(name)
+	}
+	return table.Storage.Columns[i], nil
+}
+
+func wrongValues(table *catalog.Table, values []string) error {
+	return hiveerr.New(hiveerr.Invalid, "table %s has %d partition keys, but %d values were given",
+		table.Name, len(table.PartitionKeys), len(values)).InTable(table.Name.String())
+}

@@ -1,0 +1,197 @@
+// Package local is the [storage.FileSystem] of this machine's files, whose paths start with "file:".
+package local
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/storage"
+)
+
+// New returns the local file system. What it creates can be read by whoever can read the parent folder.
+func New() storage.FileSystem { return fileSystem{} }
+
+// Path returns the absolute "file:///" path of a file that is named as the operating system names it.
+func Path(osPath string) (string, error) {
+	absolute, err := filepath.Abs(osPath)
+	if err != nil {
+		return "", storage.Error(err, osPath)
+	}
+	return "file:///" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), nil
+}
+
+// OSPath returns the operating system's name for a "file:" path.
+func OSPath(path string) (string, error) {
+	scheme, authority, name := storage.Split(path)
+	if !strings.EqualFold(scheme, "file") || authority != "" && authority != "localhost" || !strings.HasPrefix(name, "/") {
+		return "", hiveerr.New(hiveerr.Invalid, "%s is not the path of a local file, such as file:///data/t", path).InFile(path)
+	}
+	if runtime.GOOS == "windows" && filepath.VolumeName(name[1:]) != "" {
+		name = name[1:]
+	}
+	return filepath.FromSlash(name), nil
+}
+
+type fileSystem struct{}
+
+// on runs an operation on the operating system's name for the path.
+func on(ctx context.Context, path string, operation func(name string) error) error {
+	name, err := OSPath(path)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err == nil {
+		err = operation(name)
+	}
+	return storage.Error(err, path)
+}
+
+func (fileSystem) Stat(ctx context.Context, path string) (described storage.FileInfo, err error) {
+	err = on(ctx, path, func(name string) error {
+		info, err := os.Stat(name)
+		if err == nil {
+			described = storage.Describe(path, info)
+		}
+		return err
+	})
+	return described, err
+}
+
+func (fileSystem) List(ctx context.Context, dir string) (entries []storage.FileInfo, err error) {
+	err = on(ctx, dir, func(name string) error {
+		folder, err := openForReading(name)
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		infos, err := folder.Readdir(0)
+		if err != nil {
+			return err
+		}
+		entries = make([]storage.FileInfo, len(infos))
+		for i, info := range infos {
+			path := storage.Join(dir, info.Name())
+			if info.Mode()&fs.ModeSymlink != 0 {
+				// A dangling link stays in the list, so that reading it fails rather than its rows going missing.
+				if target, err := os.Stat(filepath.Join(name, info.Name())); err == nil {
+					info = target
+				}
+			}
+			entries[i] = storage.Describe(path, info)
+		}
+		slices.SortFunc(entries, func(a, b storage.FileInfo) int { return strings.Compare(a.Path, b.Path) })
+		return nil
+	})
+	return entries, err
+}
+
+// openForReading saves the four system calls with which package os would set O_NONBLOCK and clear it again.
+func openForReading(name string) (*os.File, error) {
+	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+func (fileSystem) Open(ctx context.Context, path string) (opened storage.File, err error) {
+	err = on(ctx, path, func(name string) error {
+		file, err := openForReading(name)
+		if err == nil {
+			opened = &reader{file, path}
+		}
+		return err
+	})
+	return opened, err
+}
+
+func (fileSystem) Create(ctx context.Context, path string) (created storage.Writer, err error) {
+	err = on(ctx, path, func(name string) error {
+		parent, err := makeDir(filepath.Dir(name))
+		if err != nil {
+			return err
+		}
+		mode := storage.FileMode(parent)
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, mode)
+		if err != nil {
+			return err
+		}
+		_ = file.Chmod(mode) // overrides the umask; some file systems have no modes
+		created = &writer{ctx: ctx, file: file, path: path}
+		return nil
+	})
+	return created, err
+}
+
+func (fileSystem) MakeDir(ctx context.Context, dir string) error {
+	return on(ctx, dir, func(name string) error {
+		_, err := makeDir(filepath.Clean(name))
+		return err
+	})
+}
+
+// makeDir makes a directory and its missing parents, and returns its mode.
+func makeDir(name string) (fs.FileMode, error) {
+	info, err := os.Stat(name)
+	switch {
+	case err == nil && info.IsDir():
+		return info.Mode(), nil
+	case err == nil:
+		return 0, &fs.PathError{Op: "mkdir", Path: name, Err: syscall.ENOTDIR}
+	case !errors.Is(err, fs.ErrNotExist) || filepath.Dir(name) == name:
+		return 0, err
+	}
+	parent, err := makeDir(filepath.Dir(name))
+	if err != nil {
+		return 0, err
+	}
+	mode := storage.DirMode(parent)
+	if err := os.Mkdir(name, mode); err != nil {
+		if info, statErr := os.Stat(name); statErr == nil && info.IsDir() { // someone else just made it
+			return info.Mode(), nil
+		}
+		return 0, err
+	}
+	_ = os.Chmod(name, mode|parent&fs.ModeSetgid) // as in Create
+	return mode | parent&fs.ModeSetgid, nil
+}
+
+func (fileSystem) Rename(ctx context.Context, from, to string) error {
+	target, err := OSPath(to)
+	if err != nil {
+		return err
+	}
+	return on(ctx, from, func(source string) error {
+		err := os.Rename(source, target)
+		if errors.Is(err, syscall.ENOTDIR) {
+			if _, statErr := os.Lstat(target); statErr == nil { // a directory onto a file
+				return &os.LinkError{Op: "rename", Old: source, New: target, Err: fs.ErrExist}
+			}
+		}
+		return err
+	})
+}
+
+func (fileSystem) Remove(ctx context.Context, path string) error { return on(ctx, path, os.Remove) }
+
+func (fileSystem) RemoveAll(ctx context.Context, path string) error {
+	return on(ctx, path, os.RemoveAll)
+}
+
+func (fileSystem) SyncDir(ctx context.Context, dir string) error {
+	return on(ctx, dir, func(name string) error {
+		folder, err := openForReading(name)
+		if err != nil {
+			return err
+		}
+		defer folder.Close()
+		if runtime.GOOS == "windows" { // NTFS journals directories, and refuses to flush one
+			return nil
+		}
+		return folder.Sync()
+	})
+}
