@@ -1,0 +1,64 @@
+package syntax
+
+// Use is USE database.
+type Use struct {
+	statementNode
+	Database string
+}
+
+// Set is SET, SET -v, SET key, SET key=value, SET 'key'='value' or SET TIME ZONE 'zone'.
+type Set struct {
+	statementNode
+	Key      string // as written; empty to list the settings
+	Value    string
+	HasValue bool
+	All      bool // SET -v
+}
+
+// Reset is RESET [key ...].
+type Reset struct {
+	statementNode
+	Keys []string // none for all
+}
+
+// Explain is EXPLAIN [ANALYZE] statement. Other modifiers, such as EXTENDED, leave no trace.
+type Explain struct {
+	statementNode
+	Analyze   bool
+	Statement Statement
+}
+
+// Begin is BEGIN or START TRANSACTION.
+type Begin struct {
+	statementNode
+	ReadOnly bool
+}
+
+// Commit is COMMIT.
+type Commit struct{ statementNode }
+
+// Rollback is ROLLBACK.
+type Rollback struct{ statementNode }
+
+// Analyze is ANALYZE TABLE ... COMPUTE STATISTICS.
+type Analyze struct {
+	statementNode
+	Table      TableName
+	Partition  PartitionSpec
+	ForColumns bool
+	Columns    []string // none for all
+	NoScan     bool
+}
+
+// Concatenate is ALTER TABLE ... CONCATENATE or COMPACT.
+type Concatenate struct {
+	statementNode
+	Table     TableName
+	Partition PartitionSpec
+}
+
+// Refresh is REFRESH [TABLE] name, which asks that what is cached of a table be forgotten.
+type Refresh struct {
+	statementNode
+	Table TableName
+}
