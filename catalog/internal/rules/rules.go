@@ -95,8 +95,8 @@ func CheckLeading(table *catalog.Table, values []string) error {
 	return nil
 }
 
-// CheckPartition refuses a partition that the table cannot have.
-func CheckPartition(table *catalog.Table, partition *catalog.Partition) error {
+// checkPartition refuses a partition that the table cannot have.
+func checkPartition(table *catalog.Table, partition *catalog.Partition) error {
 	switch {
 	case len(partition.Values) == 0 || len(partition.Values) != len(table.PartitionKeys):
 		return wrongValues(table, partition.Values)
@@ -116,7 +116,7 @@ func ChangePartition(table *catalog.Table, partition *catalog.Partition, change 
 	if !slices.Equal(partition.Values, changed.Values) {
 		return nil, hiveerr.New(hiveerr.Invalid, "a partition's values cannot be altered; add one and drop the other").InTable(table.Name.String())
 	}
-	return changed, CheckPartition(table, changed)
+	return changed, checkPartition(table, changed)
 }
 
 // Column returns the stored column of the name.
@@ -132,3 +132,30 @@ func wrongValues(table *catalog.Table, values []string) error {
 	return hiveerr.New(hiveerr.Invalid, "table %s has %d partition keys, but %d values were given",
 		table.Name, len(table.PartitionKeys), len(values)).InTable(table.Name.String())
 }
+
+// ChangeDatabase returns a copy of the database as change has edited it. Its name stays as it is.
+func ChangeDatabase(database *catalog.Database, change func(*catalog.Database) error) (*catalog.Database, error) {
+	changed := database.Clone()
+	if err := change(changed); err != nil {
+		return nil, err
+	}
+	if changed.Name != database.Name {
+		return nil, hiveerr.New(hiveerr.Unsupported, "database %s cannot be renamed", database.Name)
+	}
+	return changed, nil
+}
+
+// NamePartitions checks partitions and returns them by name. Of two with the same name, the first counts.
+func NamePartitions(table *catalog.Table, partitions []*catalog.Partition) (map[string]*catalog.Partition, error) {
+	named := make(map[string]*catalog.Partition, len(partitions))
+	for _, partition := range slices.Backward(partitions) {
+		if err := checkPartition(table, partition); err != nil {
+			return nil, err
+		}
+		named[catalog.PartitionName(table.PartitionKeys, partition.Values)] = partition
+	}
+	return named, nil
+}
+
+// Distinct returns each of the names once, in order.
+func Distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
