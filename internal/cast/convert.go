@@ -1,0 +1,293 @@
+package cast
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/hivedriver/hive/internal/calendar"
+	"github.com/hivedriver/hive/internal/decimal"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+const nanosScale = 9 // a TIMESTAMP is a number of seconds at this scale
+
+// primitiveConversion returns nil if there is none.
+func primitiveConversion(from, to types.Type, mode Mode) conversion {
+	switch {
+	case to.IsText(), to.Kind == types.KindBinary && from.IsText():
+		return toText(from, to, mode)
+	case from.IsText():
+		return fromText(to, mode)
+	case from.Kind == types.KindDate && to.Kind == types.KindTimestamp:
+		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return Midnight(in.Ints[i]), true })
+	case from.Kind == types.KindTimestamp && to.Kind == types.KindDate:
+		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return types.Widen(Day(in.Int128(i))), true })
+	case !isNumber(from) || !isNumber(to), to.Kind == types.KindTimestamp && from.Kind <= types.KindBigInt:
+		return nil
+	case to.Kind == types.KindBoolean:
+		return toBoolean(from, mode)
+	case to.IsFloating():
+		return toFloat(from, to, mode)
+	case from.IsFloating():
+		return floatToExact(from, to, mode)
+	}
+	return exactToExact(from, to, mode)
+}
+
+func isNumber(t types.Type) bool {
+	return t.IsNumeric() || t.Kind == types.KindBoolean || t.Kind == types.KindTimestamp
+}
+
+func scaleOf(t types.Type) int {
+	if t.Kind == types.KindTimestamp {
+		return nanosScale
+	}
+	return int(t.Scale)
+}
+
+// Midnight returns the TIMESTAMP at which a DATE begins.
+func Midnight(day int64) types.Int128 { return types.JoinSeconds(day*types.SecondsPerDay, 0) }
+
+// Day returns the DATE of a TIMESTAMP.
+func Day(timestamp types.Int128) int64 {
+	seconds, _ := types.SplitSeconds(timestamp)
+	day, _ := calendar.SplitDay(seconds)
+	return day
+}
+
+// Range returns the least and greatest value of a type of the integer layout.
+func Range(t types.Type) (least, greatest types.Int128) {
+	one := types.Widen(1)
+	switch t.Kind {
+	case types.KindVoid, types.KindBoolean:
+		return types.Int128{}, one
+	case types.KindDecimal:
+		greatest = decimal.Pow10(int(t.Precision)).Sub(one)
+		return greatest.Neg(), greatest
+	case types.KindDate:
+		return types.Widen(types.MinDate), types.Widen(types.MaxDate)
+	case types.KindTimestamp:
+		return Midnight(types.MinDate), Midnight(types.MaxDate + 1).Sub(one)
+	case types.KindIntervalDayTime:
+		return Midnight(math.MinInt32), Midnight(math.MaxInt32)
+	case types.KindIntervalYearMonth:
+		t = types.Int
+	}
+	low, high := t.IntegerRange()
+	return types.Widen(low), types.Widen(high)
+}
+
+// NarrowRange is [Range] cut to 64 bits.
+func NarrowRange(t types.Type) (least, greatest int64) {
+	low, high := Range(t)
+	least, fits := low.Int64()
+	if greatest = int64(high.Lo); !fits {
+		return math.MinInt64, math.MaxInt64
+	}
+	return least, greatest
+}
+
+// toIntegers converts row by row, and checks the range of the result's type.
+func toIntegers(convert func(in *vector.Vector, i int) (types.Int128, bool)) conversion {
+	return func(out, in *vector.Vector) {
+		least, greatest := Range(out.Type)
+		for i := range in.Len {
+			if in.IsNull(i) {
+				continue
+			}
+			if x, ok := convert(in, i); ok && x.Compare(least) >= 0 && x.Compare(greatest) <= 0 {
+				out.SetInt128(i, x)
+			} else {
+				out.SetNull(i)
+			}
+		}
+	}
+}
+
+func exactToExact(from, to types.Type, mode Mode) conversion {
+	fromScale, toScale, rounding := scaleOf(from), scaleOf(to), decimal.HalfUp
+	switch {
+	case to.IsInteger() && from.Kind == types.KindTimestamp:
+		rounding = decimal.Floor
+	case to.IsInteger():
+		rounding = decimal.Down
+	}
+	general := toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
+		x, ok := decimal.Round(in.Int128(i), fromScale, toScale, rounding)
+		return x, ok && (mode == Lenient || !to.IsInteger() || decimal.Compare(x, 0, in.Int128(i), fromScale) == 0)
+	})
+	if toScale < fromScale || toScale-fromScale > decimal.MaxNarrowDigits {
+		return general
+	}
+	factor := decimal.NarrowPow10(toScale - fromScale)
+	least, greatest := NarrowRange(to)
+	least, greatest = least/factor, greatest/factor
+	return func(out, in *vector.Vector) {
+		var farthest uint64
+		results := out.Ints[:len(in.Ints)]
+		for i, n := range in.Ints {
+			results[i], farthest = n*factor, max(farthest, uint64(n-least))
+		}
+		if len(in.Highs) > 0 || farthest > uint64(greatest-least) {
+			general(out, in)
+		}
+	}
+}
+
+func floatToExact(from, to types.Type, mode Mode) conversion {
+	if to.IsInteger() {
+		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
+			f := in.Floats[i]
+			return types.Widen(int64(f)), f >= -1<<63 && f < 1<<63 && (mode == Lenient || f == math.Trunc(f))
+		})
+	}
+	size, scale := FloatBits(from), scaleOf(to)
+	return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
+		return decimal.FromFloat(in.Floats[i], size, scale, decimal.HalfUp)
+	})
+}
+
+// FloatBits returns 32 for FLOAT and 64 for DOUBLE.
+func FloatBits(t types.Type) int {
+	if t.Kind == types.KindFloat {
+		return 32
+	}
+	return 64
+}
+
+func toBoolean(from types.Type, mode Mode) conversion {
+	return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
+		var f float64
+		if from.IsFloating() {
+			f = in.Floats[i]
+		} else {
+			f = decimal.Float(in.Int128(i), scaleOf(from))
+		}
+		return types.BoolValue(f != 0).Int, mode == Lenient || f == 0 || f == 1
+	})
+}
+
+func toFloat(from, to types.Type, mode Mode) conversion {
+	scale := scaleOf(from)
+	return func(out, in *vector.Vector) {
+		if from.IsFloating() {
+			copy(out.Floats, in.Floats)
+		} else {
+			exactToFloats(out.Floats, in, scale)
+		}
+		if to.Kind == types.KindFloat {
+			narrowFloats(out, mode)
+		}
+	}
+}
+
+func exactToFloats(results []float64, in *vector.Vector, scale int) {
+	var spread uint64
+	unit := math.Pow10(scale)
+	results = results[:len(in.Ints)]
+	for i, n := range in.Ints {
+		results[i] = float64(n) / unit
+		spread |= uint64(n ^ n>>63)
+	}
+	if len(in.Highs) > 0 || scale > decimal.MaxExactScale || scale > 0 && spread >= decimal.MaxExactInteger {
+		for i := range results {
+			results[i] = decimal.Float(in.Int128(i), scale)
+		}
+	}
+}
+
+func narrowFloats(v *vector.Vector, mode Mode) {
+	for i, f := range v.Floats {
+		v.Floats[i] = float64(float32(f))
+		if mode == Strict && math.IsInf(v.Floats[i], 0) && !math.IsInf(f, 0) {
+			v.SetNull(i)
+		}
+	}
+}
+
+func fromText(to types.Type, mode Mode) conversion {
+	var parse func(text []byte) (types.Int128, bool)
+	switch to.Kind {
+	case types.KindFloat, types.KindDouble:
+		return textToFloat(to, mode)
+	case types.KindBoolean:
+		parse = func(text []byte) (types.Int128, bool) {
+			b, ok := ParseBoolean(text)
+			return types.BoolValue(b).Int, ok
+		}
+	case types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt:
+		parse = widened(func(text []byte) (int64, bool) {
+			text = trim(text)
+			n, ok := ParseInteger(text)
+			return n, ok && (mode == Lenient || isWhole(text))
+		})
+	case types.KindDecimal:
+		parse = func(text []byte) (types.Int128, bool) { return ParseDecimal(text, to) }
+	case types.KindDate:
+		parse = widened(ParseDate)
+	case types.KindTimestamp:
+		parse = ParseTimestamp
+	case types.KindIntervalYearMonth:
+		parse = widened(parseYearMonth)
+	case types.KindIntervalDayTime:
+		parse = parseDayTime
+	default:
+		return nil
+	}
+	return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return parse(in.Bytes(i)) })
+}
+
+func isWhole(number []byte) bool {
+	_, fraction, _ := bytes.Cut(number, []byte("."))
+	return len(bytes.TrimRight(fraction, "0")) == 0
+}
+
+func widened(parse func([]byte) (int64, bool)) func([]byte) (types.Int128, bool) {
+	return func(text []byte) (types.Int128, bool) {
+		n, ok := parse(text)
+		return types.Widen(n), ok
+	}
+}
+
+func textToFloat(to types.Type, mode Mode) conversion {
+	size := FloatBits(to)
+	return func(out, in *vector.Vector) {
+		for i := range out.Floats {
+			f, ok := ParseFloat(in.Bytes(i), size)
+			if out.Floats[i] = f; !ok || mode == Strict && math.IsInf(f, 0) && bytes.ContainsAny(in.Bytes(i), "123456789") {
+				out.SetNull(i)
+			}
+		}
+	}
+}
+
+func toText(from, to types.Type, mode Mode) conversion {
+	return func(out, in *vector.Vector) {
+		switch {
+		case from.Layout() == types.LayoutBytes:
+			out.Borrow(in.Data)
+			copy(out.Spans, in.Spans)
+		case from.Kind == types.KindBoolean:
+			out.Data = append(out.Data, "FALSETRUE"...)
+			for i, n := range in.Ints {
+				out.Spans[i] = [2]vector.Span{{Start: 0, Len: 5}, {Start: 5, Len: 4}}[n&1]
+			}
+		default:
+			for i := range out.Spans {
+				if !in.IsNull(i) {
+					out.Spans[i] = out.Extend(AppendText(out.Data, in, i))
+				}
+			}
+		}
+		if to.Length == 0 {
+			return
+		}
+		for i := range out.Spans {
+			fitted, whole := FitText(out.Bytes(i), to)
+			if out.Spans[i].Len = uint32(len(fitted)); !whole && mode == Strict {
+				out.SetNull(i)
+			}
+		}
+	}
+}

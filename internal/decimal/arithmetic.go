@@ -1,0 +1,64 @@
+package decimal
+
+import "github.com/hivedriver/hive/types"
+
+// The operations take each operand with its scale, and round the exact result half up to scale.
+// They report false if that has more than 38 digits.
+
+// Add returns x + y.
+func Add(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	a, b := align(x, xScale, y, yScale)
+	return a.add(b).rescale(scale-max(xScale, yScale), HalfUp)
+}
+
+// Sub returns x - y.
+func Sub(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	return Add(x, xScale, y.Neg(), yScale, scale)
+}
+
+// Mul returns x * y.
+func Mul(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	return product(x, y).rescale(scale-xScale-yScale, HalfUp)
+}
+
+// Div returns x / y. The divisor must not be zero.
+func Div(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	return Quotient(x, xScale, y, yScale, scale, HalfUp)
+}
+
+// Quotient is [Div] with a choice of rounding.
+func Quotient(x types.Int128, xScale int, y types.Int128, yScale, scale int, rounding Rounding) (types.Int128, bool) {
+	shift := scale + yScale - xScale
+	if d, narrow := y.Int64(); narrow && d > 0 && shift >= 0 && shift <= MaxNarrowDigits && Fits(x, MaxNarrowDigits-shift) {
+		return types.Widen(roundedQuotient(int64(x.Lo)*NarrowPow10(shift), d, rounding)), true
+	}
+	dividend, ok := widen(x).timesPow10(max(shift, 0))
+	divisor, _ := widen(y).timesPow10(max(-shift, 0))
+	if !ok {
+		return types.Int128{}, false
+	}
+	return dividend.divide(divisor, rounding).narrow()
+}
+
+// Mod returns the remainder of x / y, which has the sign of x. The divisor must not be zero.
+func Mod(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	a, b := align(x, xScale, y, yScale)
+	_, rest := a.magnitude.quoRem(b.magnitude)
+	return wide{rest, a.negative}.rescale(scale-max(xScale, yScale), HalfUp)
+}
+
+// Compare returns -1, 0 or 1 as x is less than, equal to or greater than y.
+func Compare(x types.Int128, xScale int, y types.Int128, yScale int) int {
+	if xSign, ySign := Sign(x), Sign(y); xSign != ySign {
+		return max(-1, min(1, xSign-ySign))
+	}
+	a, b := align(x, xScale, y, yScale)
+	return Sign(x) * a.magnitude.compare(b.magnitude)
+}
+
+// align brings two numbers to the greater scale, at which they have at most 76 digits.
+func align(x types.Int128, xScale int, y types.Int128, yScale int) (a, b wide) {
+	a, _ = widen(x).timesPow10(max(yScale-xScale, 0))
+	b, _ = widen(y).timesPow10(max(xScale-yScale, 0))
+	return a, b
+}
