@@ -1,0 +1,247 @@
+package syntax
+
+import "strings"
+
+func (p *parser) alter(node definitionNode) Statement {
+	p.refuseForeignObject()
+	what := p.expectAny("table", "view", "database", "schema")
+	if what == "database" || what == "schema" {
+		return p.alterDatabase(node)
+	}
+	alter := &AlterTable{definitionNode: node, View: what == "view", IfExists: p.ifExists(), Name: p.tableName()}
+	if alter.View && (p.accept("as") || p.atQuery()) {
+		view := &CreateView{definitionNode: node, Name: alter.Name, OrReplace: true, MustExist: true}
+		view.Query, view.Source = stored(p, p.query)
+		return view
+	}
+	alter.Partition = p.partition()
+	switch {
+	case p.accept("recover", "partitions"):
+		return &Repair{node, alter.Name, alter.Partition, true, false}
+	case p.accept("compact"):
+		p.text() // major or minor
+		p.accept("and", "wait")
+		fallthrough
+	case p.accept("concatenate"):
+		return &Concatenate{node.statementNode, alter.Name, alter.Partition}
+	}
+	alter.Action = p.alteration(alter)
+	alter.Cascade = p.cascade()
+	return alter
+}
+
+func (p *parser) alterDatabase(node definitionNode) Statement {
+	alter := &AlterDatabase{definitionNode: node, Name: p.name()}
+	p.expect("set")
+	switch {
+	case p.accept("owner"):
+		alter.Owner = p.owner()
+	case p.accept("location"):
+		alter.Location = p.location()
+	default:
+		p.accept("dbproperties")
+		alter.Properties = p.properties()
+	}
+	return alter
+}
+
+func (p *parser) owner() string {
+	if p.atAny("role", "group") {
+		p.unsupported("an owner that is not a USER")
+	}
+	p.expect("user")
+	_, source := withSource(p, p.name)
+	return strings.Trim(source.Text, "`") // in its own letter case
+}
+
+func (p *parser) alteration(alter *AlterTable) Alteration {
+	switch {
+	case p.at("clustered"):
+		return &SetBuckets{Buckets: p.buckets()}
+	case p.accept("not", "clustered"):
+		return &SetBuckets{}
+	case p.accept("not", "sorted"):
+		return &Unsort{}
+	case p.atAny("archive", "unarchive", "skewed", "update", "enable", "disable", "execute"):
+		p.unsupported("ALTER TABLE ... " + strings.ToUpper(p.token.text))
+	}
+	switch p.expectAny("add", "drop", "rename", "change", "alter", "modify", "replace", "set", "unset", "reset", "exchange", "touch") {
+	case "add":
+		return p.add()
+	case "drop":
+		return p.dropPart()
+	case "rename":
+		return p.rename()
+	case "change":
+		p.accept("column")
+		name := p.name()
+		return p.redefinedColumn(name)
+	case "alter":
+		return p.alterColumn()
+	case "modify":
+		if p.at("watermark", "for") {
+			return &SetWatermark{Watermark: p.watermark()}
+		}
+		p.accept("column")
+		return p.redefinedColumn(p.token.text)
+	case "replace":
+		p.expect("columns")
+		return &AddColumns{Replace: true, Columns: enclosedList(p, p.addedColumn)}
+	case "set":
+		return p.setPart()
+	case "unset":
+		ofSerDe := p.expectAny("tblproperties", "serdeproperties") == "serdeproperties"
+		return &UnsetProperties{OfSerDe: ofSerDe, IfExists: p.ifExists(), Keys: enclosedList(p, p.propertyKey)}
+	case "reset":
+		return &UnsetProperties{IfExists: true, Keys: enclosedList(p, p.propertyKey)}
+	case "exchange":
+		spec := p.partitionSpec("=")
+		p.expect("with", "table")
+		return &ExchangePartition{Spec: spec, From: p.tableName()}
+	}
+	if alter.Partition == nil {
+		alter.Partition = p.partition()
+	}
+	return &Touch{}
+}
+
+func (p *parser) addedColumn() ColumnDefinition { return p.column(nil) }
+
+func (p *parser) add() Alteration {
+	ifNotExists := p.ifNotExists()
+	switch {
+	case p.at("partition", "("):
+		add := &AddPartitions{IfNotExists: ifNotExists}
+		for more := true; more; more = p.accept(",") || p.at("partition") {
+			partition := NewPartition{Spec: p.partitionSpec("=")}
+			if p.accept("location") {
+				partition.Location = p.location()
+			}
+			add.Partitions = append(add.Partitions, partition)
+		}
+		return add
+	case p.at("watermark", "for"):
+		return &SetWatermark{Watermark: p.watermark()}
+	case p.atTableConstraint():
+		key := &SetPrimaryKey{}
+		if p.tableConstraint(&key.Columns); key.Columns == nil {
+			return &Touch{}
+		}
+		return key
+	}
+	p.acceptAny("columns", "column")
+	add := &AddColumns{IfNotExists: ifNotExists || p.ifNotExists()}
+	if p.at("(") {
+		add.Columns = enclosedList(p, p.addedColumn)
+	} else {
+		add.Columns = list(p, p.addedColumn)
+	}
+	return add
+}
+
+func (p *parser) dropPart() Alteration {
+	ifExists := p.ifExists()
+	switch {
+	case p.at("partition", "("):
+		specs := list(p, func() PartitionSpec { return p.partitionSpec("=", "<>", "<", "<=", ">", ">=") })
+		p.accept("ignore", "protection")
+		p.accept("purge")
+		return &DropPartitions{IfExists: ifExists, Specs: specs}
+	case p.accept("primary", "key"):
+		return &SetPrimaryKey{}
+	case p.accept("watermark"):
+		return &SetWatermark{}
+	case p.at("constraint"):
+		p.unsupported("dropping a constraint by name")
+	}
+	p.acceptAny("columns", "column")
+	drop := &DropColumns{IfExists: ifExists || p.ifExists()}
+	if p.at("(") {
+		drop.Names = p.names()
+	} else {
+		drop.Names = list(p, p.name)
+	}
+	return drop
+}
+
+func (p *parser) rename() Alteration {
+	switch {
+	case p.at("to", "partition", "("):
+		p.advance()
+		return &RenamePartition{To: p.partition()}
+	case p.accept("to"):
+		return &RenameTable{To: p.tableName()}
+	}
+	p.accept("column")
+	name := p.name()
+	p.expect("to")
+	return &ChangeColumn{Name: name, NewName: p.name()}
+}
+
+// redefinedColumn reads the new definition and place of a column.
+func (p *parser) redefinedColumn(name string) Alteration {
+	column := p.addedColumn()
+	if column.Computed != nil {
+		p.unsupported("changing a column to a computed one")
+	}
+	change := &ChangeColumn{Name: name, NewName: column.Name, Type: &column.Type, Default: column.Default}
+	if column.Comment != "" {
+		change.Comment = &column.Comment
+	}
+	if column.NotNull {
+		change.NotNull = &column.NotNull
+	}
+	p.columnPlace(change)
+	return change
+}
+
+func (p *parser) columnPlace(change *ChangeColumn) {
+	if change.First = p.accept("first"); !change.First && p.accept("after") {
+		change.After = p.name()
+	}
+}
+
+func (p *parser) alterColumn() Alteration {
+	p.accept("column")
+	change := &ChangeColumn{Name: p.name()}
+	switch {
+	case p.accept("type"), p.accept("set", "data", "type"):
+		change.Type = new(p.dataType())
+	case p.accept("comment"):
+		change.Comment = new(p.text())
+	case p.accept("set", "not", "null"):
+		change.NotNull = new(true)
+	case p.accept("drop", "not", "null"):
+		change.NotNull = new(false)
+	case p.accept("set", "default"):
+		change.Default = p.sourceExpr()
+	case p.accept("drop", "default"):
+		change.DropDefault = true
+	case !p.atAny("first", "after"):
+		p.expected("TYPE, COMMENT, SET, DROP, FIRST or AFTER")
+	}
+	p.columnPlace(change)
+	return change
+}
+
+func (p *parser) setPart() Alteration {
+	if p.at("(") {
+		return &SetProperties{Properties: p.properties()}
+	}
+	storage := Storage{Node: p.node()}
+	switch p.expectAny("tblproperties", "location", "owner", "fileformat", "serde", "serdeproperties") {
+	case "tblproperties":
+		return &SetProperties{Properties: p.properties()}
+	case "location":
+		return &SetLocation{Location: p.location()}
+	case "owner":
+		return &SetOwner{Owner: p.owner()}
+	case "fileformat":
+		p.fileFormat(&storage)
+	case "serde":
+		p.serDe(&storage)
+	default:
+		storage.SerDeProperties = p.properties()
+	}
+	return &SetStorage{Storage: storage}
+}

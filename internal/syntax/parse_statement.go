@@ -1,0 +1,202 @@
+package syntax
+
+import (
+	"regexp"
+	"strings"
+)
+
+// foreignStatements holds the first words of Hive's statements that have no meaning here.
+var foreignStatements = wordSet(`abort add cache compile dfs export grant import kill list lock release reload repl
+	revoke savepoint uncache unlock`)
+
+func (p *parser) statement() Statement {
+	node := statementNode{p.node()}
+	if p.atAny("select", "with", "from", "values", "(", "insert", "update", "delete", "merge") {
+		return p.dataStatement(node)
+	}
+	if statement := p.sessionStatement(node); statement != nil {
+		return statement
+	}
+	switch definition := (definitionNode{node}); {
+	case p.accept("create"):
+		return p.create(definition)
+	case p.accept("alter"):
+		return p.alter(definition)
+	case p.accept("drop"):
+		return p.drop(definition)
+	case p.accept("truncate"):
+		p.accept("table")
+		return &Truncate{definition, p.tableName(), p.partition(), p.accept("force")}
+	case p.atAny("msck", "repair"):
+		return p.repair(definition)
+	case p.accept("load"):
+		return p.load(definition)
+	case p.accept("comment", "on"):
+		return p.commentOn(definition)
+	case p.accept("show"):
+		return p.show(inspectionNode{node})
+	case p.acceptAny("describe", "desc"):
+		return p.describe(inspectionNode{node})
+	case p.token.kind == wordToken && foreignStatements[p.token.text]:
+		p.unsupported("the statement " + strings.ToUpper(p.token.text))
+	}
+	p.expected("a statement")
+	return nil
+}
+
+// sessionStatement reads one of the statements in ast_session.go. It returns nil at any other.
+func (p *parser) sessionStatement(node statementNode) Statement {
+	switch {
+	case p.accept("use"):
+		if p.atAny("database", "schema") && p.peek(1).isName() {
+			p.advance()
+		}
+		return &Use{node, p.name()}
+	case p.at("set"):
+		return p.set(node)
+	case p.at("reset"):
+		return p.reset(node)
+	case p.accept("explain"):
+		return p.explain(node)
+	case p.accept("begin"), p.accept("start", "transaction"):
+		return p.begin(node)
+	case p.accept("commit"):
+		p.acceptAny("work", "transaction")
+		return &Commit{node}
+	case p.accept("rollback"):
+		if p.acceptAny("work", "transaction"); p.at("to") {
+			p.unsupported("ROLLBACK TO SAVEPOINT")
+		}
+		return &Rollback{node}
+	case p.accept("analyze"):
+		return p.analyze(node)
+	case p.accept("refresh"):
+		p.accept("table")
+		return &Refresh{node, p.tableName()}
+	}
+	return nil
+}
+
+// Hive's settings are not SQL: a key and its value are plain text, up to a semicolon or the end of the line.
+var (
+	plainSetting = regexp.MustCompile(`^\s*([^\s=;]*)(?:\s*(=)[ \t]*)?`)
+	plainValue   = regexp.MustCompile(`^(?m)([^;\n]*?)[ \t\r]*(?:[ \t]--[^\n]*)?(?:;|$)`)
+)
+
+// plainText matches a pattern against the text from an offset at or after the current token's start,
+// and returns the offsets of its groups.
+func (p *parser) plainText(pattern *regexp.Regexp, offset int) []Span {
+	found := pattern.FindStringSubmatchIndex(p.lexer.sql[offset:])
+	groups := make([]Span, len(found)/2)
+	for i := range groups {
+		groups[i] = Span{offset + max(found[2*i], 0), offset + max(found[2*i+1], 0)}
+	}
+	return groups
+}
+
+func (p *parser) textOf(span Span) string { return p.lexer.sql[span.Start:span.End] }
+
+// resumeAt reads tokens again from an offset after the current token's start.
+func (p *parser) resumeAt(offset int) {
+	at := positionAfter(p.token.at, p.textOf(Span{p.token.Start, offset}))
+	p.moveTo(place{Span{offset, len(p.lexer.sql)}, at})
+}
+
+func (p *parser) set(node statementNode) Statement {
+	p.expect("set")
+	set := &Set{statementNode: node}
+	switch {
+	case p.atStatementEnd():
+	case p.accept("-", "v"):
+		set.All = true
+	case p.accept("time", "zone"):
+		set.Key, set.Value, set.HasValue = "time_zone", p.text(), true
+	case p.token.kind == stringToken:
+		if set.Key = p.text(); p.accept("=") {
+			set.Value, set.HasValue = p.text(), true
+		}
+	default:
+		groups := p.plainText(plainSetting, p.token.Start)
+		if set.Key = strings.Trim(p.textOf(groups[1]), "`"); set.Key == "" {
+			p.expected("a setting's name")
+		}
+		if set.HasValue = p.textOf(groups[2]) != ""; set.HasValue {
+			set.Value = p.settingValue(groups[0].End)
+		} else {
+			p.resumeAt(groups[0].End)
+		}
+	}
+	return set
+}
+
+func (p *parser) settingValue(offset int) string {
+	value := p.plainText(plainValue, offset)[1]
+	text := p.textOf(value)
+	if strings.HasPrefix(text, "'") || strings.HasPrefix(text, `"`) {
+		p.resumeAt(offset)
+		return p.text()
+	}
+	p.resumeAt(value.End)
+	return text
+}
+
+func (p *parser) reset(node statementNode) Statement {
+	p.expect("reset")
+	reset := &Reset{statementNode: node}
+	for !p.atStatementEnd() {
+		if p.token.kind == stringToken {
+			reset.Keys = append(reset.Keys, p.advance().text)
+			continue
+		}
+		key := p.plainText(plainSetting, p.token.Start)[1]
+		if p.token.kind != wordToken {
+			p.expected("a setting's name")
+		}
+		reset.Keys = append(reset.Keys, p.textOf(key))
+		p.resumeAt(key.End)
+	}
+	return reset
+}
+
+func (p *parser) explain(node statementNode) Statement {
+	explain := &Explain{statementNode: node}
+	for p.accept("plan", "for"); p.atAny("analyze", "extended", "formatted", "logical", "cbo", "cost", "verbose"); {
+		if p.at("analyze", "table") {
+			break
+		}
+		explain.Analyze = p.advance().text == "analyze" || explain.Analyze
+	}
+	if p.at("explain") {
+		p.expected("a statement to explain")
+	}
+	explain.Statement = p.statement()
+	return explain
+}
+
+func (p *parser) begin(node statementNode) Statement {
+	begin := &Begin{statementNode: node}
+	p.acceptAny("work", "transaction")
+	for more := !p.atStatementEnd(); more; more = p.accept(",") {
+		if p.expectAny("read", "isolation") == "read" {
+			begin.ReadOnly = p.expectAny("only", "write") == "only"
+		} else {
+			p.expect("level", "snapshot")
+		}
+	}
+	return begin
+}
+
+func (p *parser) analyze(node statementNode) Statement {
+	p.expect("table")
+	analyze := &Analyze{statementNode: node, Table: p.tableName(), Partition: p.partition()}
+	p.expect("compute", "statistics")
+	if analyze.ForColumns = p.accept("for"); !analyze.ForColumns {
+		analyze.NoScan = p.accept("noscan")
+		return analyze
+	}
+	all := p.accept("all")
+	if p.expect("columns"); !all && p.token.isName() {
+		analyze.Columns = list(p, p.name)
+	}
+	return analyze
+}
