@@ -37,6 +37,9 @@ type Join struct {
 	// Marker is then the three-valued OR of it over the right rows that meet Conditions.
 	In *expr.Expr
 
+	// SecondMatch, if not empty, is the message of a Single join's error, in place of the one for a subquery.
+	SecondMatch string
+
 	// AsOf, if not nil, is a TIMESTAMP of the left row. Right is then a Lookup scan, perhaps under a Project,
 	// and each left row meets only the newest partition that is not later than its time.
 	AsOf *expr.Expr

@@ -15,6 +15,8 @@ type Scan struct {
 	Sample *scan.BucketSample
 	// Lookup says that the table is read FOR SYSTEM_TIME AS OF, and so may come from the lookup cache.
 	Lookup bool
+	// Files, if not nil, holds the only files to read. UPDATE, DELETE and MERGE set it just before the scan runs.
+	Files []string
 
 	// The optimizer sets the rest.
 	Filters    []*expr.Expr // on Output and FilterOnly
