@@ -1,0 +1,87 @@
+// Package parquet reads and writes Parquet files, straight to and from column vectors.
+package parquet
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/calendar"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/types"
+)
+
+const (
+	magic       = "PAR1"
+	application = "hivedriver"
+	// createdBy has the shape that parquet-java must see before it trusts the bounds of strings.
+	createdBy = application + " version 1.0.0 (build go)"
+)
+
+// parquetFormat is the Parquet files of one table or partition.
+type parquetFormat struct {
+	columns    []types.Field
+	plan       func() (*writePlan, error)
+	byPosition bool
+	zone       *calendar.Zone // of writers that store UTC instants and do not name their zone
+}
+
+// New returns the format of a layout's Parquet files. It is also a [format.Summarizer].
+func New(_ context.Context, layout format.Layout) (format.Format, error) {
+	f := &parquetFormat{
+		byPosition: options.ParquetByPosition.Get(layout.Options),
+		zone:       calendar.ZoneOf(options.ParquetTimeZone.Get(layout.Options)),
+		columns:    make([]types.Field, len(layout.Storage.Columns)),
+	}
+	for i, column := range layout.Storage.Columns {
+		f.columns[i] = types.Field{Name: column.Name, Type: column.Type}
+	}
+	f.plan = sync.OnceValues(func() (*writePlan, error) { return newWritePlan(f.columns, layout.Options) })
+	return f, nil
+}
+
+func (f *parquetFormat) Columns() []types.Field { return f.columns }
+
+func (f *parquetFormat) Splittable(storage.FileInfo) bool { return true }
+
+func (f *parquetFormat) Extension() string { return ".parquet" }
+
+func (f *parquetFormat) NewReader(columns []types.Field) format.Reader { return newReader(f, columns) }
+
+func (f *parquetFormat) NewWriter(out io.Writer) (format.Writer, error) {
+	plan, err := f.plan()
+	if err != nil {
+		return nil, err
+	}
+	return &writer{plan: plan, out: out, calendar: plan.calendar}, nil
+}
+
+// find returns the node of a file's schema that holds the table's column, or nil.
+func (f *parquetFormat) find(root *node, name string) *node {
+	if !f.byPosition {
+		return root.child(name)
+	}
+	if i := types.FieldIndex(f.columns, name); i >= 0 && i < len(root.children) {
+		return root.children[i]
+	}
+	return nil
+}
+
+func corrupt(message string, args ...any) error {
+	return hiveerr.New(hiveerr.Corrupt, "damaged Parquet file: "+message, args...)
+}
+
+func unsupported(message string, args ...any) error {
+	return hiveerr.New(hiveerr.Unsupported, message, args...)
+}
+
+// inColumn makes an error name the column.
+func inColumn(err error, name string) error {
+	if err == nil {
+		return nil
+	}
+	return hiveerr.From(err, hiveerr.Corrupt).InColumn(name)
+}

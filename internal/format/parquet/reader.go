@@ -1,0 +1,151 @@
+package parquet
+
+import (
+	"context"
+
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/internal/format/fetch"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+const (
+	// batchBytes is about the most that one column of a batch takes, where rows are so large that it matters.
+	batchBytes = 8 << 20
+	// maxCountedRows is the most rows in a batch without columns.
+	maxCountedRows = 1 << 30
+)
+
+// reader reads the row groups whose middles are in a range of bytes.
+type reader struct {
+	binder
+	fields []*field
+	pruner pruner
+
+	in         format.Input
+	footer     *footer
+	start, end int64
+	nextGroup  int
+
+	group     *rowGroup
+	plan      fetch.Plan
+	ranges    []fetch.Range
+	kept      []rowRange // the rows of the group that are still to be read
+	batchRows int64
+	batch     batch
+}
+
+// rowRange is the rows of a row group from start to just before end.
+type rowRange struct{ start, end int64 }
+
+func newReader(f *parquetFormat, columns []types.Field) *reader {
+	r := &reader{binder: binder{format: f}}
+	for _, column := range columns {
+		r.fields = append(r.fields, newField(column))
+	}
+	return r
+}
+
+func (r *reader) Open(ctx context.Context, in format.Input, start, length int64, domains []*pushdown.Domain) (err error) {
+	r.in, r.start, r.end, r.nextGroup, r.kept = in, start, start+min(length, in.Info.Size), 0, nil
+	if r.footer, err = loadFooter(ctx, in); err != nil {
+		return err
+	}
+	r.clock, r.columns = r.footer.clock, r.columns[:0]
+	for _, f := range r.fields {
+		if err := r.bind(f, r.format.find(r.footer.root, f.want.Name), level{}, false); err != nil {
+			return inColumn(err, f.want.Name)
+		}
+	}
+	r.pruner.reset(in, r.fields, domains)
+	return nil
+}
+
+func (r *reader) Next(ctx context.Context) (int, error) {
+	for len(r.kept) == 0 {
+		if r.nextGroup == len(r.footer.groups) {
+			return 0, nil
+		}
+		r.group = &r.footer.groups[r.nextGroup]
+		if r.nextGroup++; r.group.middle >= r.start && r.group.middle < r.end {
+			if err := r.startGroup(ctx); err != nil {
+				return 0, err
+			}
+		}
+	}
+	rows := &r.kept[0]
+	end := min(rows.end, (rows.start/r.batchRows+1)*r.batchRows) // so that batches end where pages do
+	r.batch = batch{first: rows.start, rows: int(end - rows.start), isLast: end == r.group.rows}
+	if rows.start = end; end == rows.end {
+		r.kept = r.kept[1:]
+	}
+	return r.batch.rows, nil
+}
+
+// startGroup finds which rows of r.group to read, if any, and prepares for them.
+func (r *reader) startGroup(ctx context.Context) error {
+	kept, err := r.pruner.keptRows(ctx, r.group)
+	if err == nil && len(kept) > 0 {
+		err = r.startColumns()
+	}
+	if err == nil && len(kept) > 0 {
+		kept, err = r.pruner.checkDictionaries(ctx, kept)
+	}
+	if err != nil {
+		return err
+	}
+	skipped := r.group.rows
+	for _, rows := range kept {
+		skipped -= rows.end - rows.start
+	}
+	r.in.Counters.RowsSkipped.Add(skipped)
+	if r.kept = kept; len(kept) == 0 {
+		r.in.Counters.RowGroupsSkipped.Add(1)
+	} else {
+		r.in.Counters.RowGroupsRead.Add(1)
+	}
+	return nil
+}
+
+func (r *reader) startColumns() error {
+	if r.ranges, r.batchRows = r.ranges[:0], vector.BatchSize; len(r.fields) == 0 {
+		r.batchRows = maxCountedRows
+	}
+	for _, c := range r.columns {
+		chunk := &r.group.chunks[c.leaf.leaf]
+		if chunk.encrypted {
+			return inColumn(unsupported("encrypted Parquet columns are not supported"), c.leaf.name)
+		}
+		r.ranges = append(r.ranges, chunk.Range)
+		rowBytes := max(chunk.uncompressed/r.group.rows, min(chunk.entries/r.group.rows, batchBytes)*16)
+		r.batchRows = min(r.batchRows, max(batchBytes/rowBytes, 1))
+	}
+	if err := r.plan.Reset(r.in, r.ranges); err != nil {
+		return err
+	}
+	for i, c := range r.columns {
+		c.start(&r.group.chunks[c.leaf.leaf], r.plan.Stream(i))
+	}
+	return nil
+}
+
+func (r *reader) Column(ctx context.Context, i int, rows []uint32) (*vector.Vector, error) {
+	f, b := r.fields[i], r.batch
+	if f.node == nil {
+		return f.nulls(b.rows), nil
+	}
+	b.selected = rows
+	values, err := f.read(ctx, b)
+	if err == nil && values.Len != b.rows {
+		err = corrupt("a batch of %d rows has %d values", b.rows, values.Len)
+	}
+	return values, inColumn(err, f.want.Name)
+}
+
+func (r *reader) Close() {
+	r.plan.Close()
+	for _, f := range r.fields {
+		f.release()
+	}
+}
