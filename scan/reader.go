@@ -1,0 +1,221 @@
+package scan
+
+import (
+	"context"
+
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// Reader gives some of a source's rows, as batches. It is used by one goroutine.
+type Reader struct {
+	source *Source
+	pass   *pass
+	steady bool // a split must always give the same rows
+
+	task    task
+	reading bool // task has more rows
+	file    lazyFile
+	batch   lazyBatch
+	filters *filterChain
+	undealt int // rows that a reader of no columns has counted, and that are not yet in a batch
+
+	output vector.Batch
+	views  []vector.Vector
+}
+
+// NewReader returns a reader for one worker. A source's readers share its splits, so together they give each row once.
+func (s *Source) NewReader() *Reader { return s.newReader(s.shared) }
+
+func (s *Source) newReader(p *pass) *Reader {
+	r := &Reader{source: s, pass: p}
+	r.file.files, r.file.read = s.view.Files, &s.progress.bytesRead
+	return r
+}
+
+// Next returns a batch that has the source's columns and is not empty, or nil at the end. It is valid until the next call.
+// After an error, every reader of the source fails.
+func (r *Reader) Next(ctx context.Context) (batch *vector.Batch, err error) {
+	defer func() {
+		if err == nil {
+			return
+		}
+		cause := hiveerr.From(err, hiveerr.Corrupt).InTable(r.source.table.Definition.Name.String())
+		if r.reading && cause.Code != hiveerr.Canceled {
+			cause = cause.InFile(r.task.file.Path)
+		}
+		r.pass.fail(cause)
+		batch, err = nil, r.pass.failure.Load()
+	}()
+	defer hiveerr.Recover(&err)
+	r.batch.ctx = ctx
+	for batch == nil && r.pass.wanted.Load() > 0 {
+		if failure := r.pass.failure.Load(); failure != nil {
+			return nil, failure
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if r.reading {
+			batch, err = r.read(ctx)
+		} else if err = r.openNext(ctx); !r.reading {
+			return nil, err
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return batch, nil
+}
+
+// openNext starts on the next split, if there is one.
+func (r *Reader) openNext(ctx context.Context) (err error) {
+	previous := r.task
+	if r.task, r.reading, err = r.pass.next(ctx); !r.reading {
+		r.task = previous
+		if err == nil && !r.source.Bounded() {
+			return errEndOfStream
+		}
+		return err
+	}
+	s, t := r.source, &r.task
+	if r.filters == nil {
+		if r.filters, err = s.newFilterChain(r.steady); err != nil {
+			return err
+		}
+		r.batch.columns, r.views = make([]lazyColumn, len(s.columns)), make([]vector.Vector, len(s.output))
+		r.output.Columns = make([]*vector.Vector, len(s.output))
+	}
+	if t.layout != previous.layout {
+		r.batch.use(s, t.layout)
+	}
+	for i, c := range s.columns {
+		switch constant := &r.batch.columns[i].constant; {
+		case c.key >= 0 && t.partition != previous.partition:
+			constant.SetConstant(t.partition.Values[c.key], 0)
+		case c.key < 0 && c.stored < 0 && t.file.Path != previous.file.Path:
+			constant.SetConstant(types.StringValue(t.file.Path), 0)
+		}
+	}
+	if t.file.Path != r.file.path {
+		_ = r.file.Close() // it was only read
+		r.file.path = t.file.Path
+	}
+	if s.progress.bytesCovered.Add(t.length); t.start == 0 {
+		s.progress.filesRead.Add(1)
+	}
+	input := format.Input{Info: t.file, File: &r.file, Metadata: s.view.Warehouse.Footers.For(ctx, t.file), Counters: &s.progress.Counters}
+	return r.batch.decoder.Open(ctx, input, t.start, t.length, t.layout.domains)
+}
+
+// longestBatch keeps the selections and constants of a batch that is only counted free of allocation.
+const longestBatch = 4 * vector.BatchSize
+
+// read returns the wanted rows of the split's next batch, or nil if it has none.
+func (r *Reader) read(ctx context.Context) (_ *vector.Batch, err error) {
+	if r.undealt == 0 {
+		if r.undealt, err = r.batch.decoder.Next(ctx); err != nil || r.undealt == 0 {
+			r.reading = err != nil
+			return nil, err
+		}
+	}
+	n := r.undealt
+	if len(r.task.layout.asked) == 0 {
+		n = min(n, longestBatch)
+	}
+	r.undealt -= n
+	r.batch.start(n)
+	rows, err := r.filters.apply(&r.batch)
+	if err != nil {
+		return nil, err
+	}
+	skipped := min(r.task.skip, int64(len(rows)))
+	r.task.skip, rows = r.task.skip-skipped, rows[skipped:]
+	if rows = rows[:r.pass.claim(len(rows))]; len(rows) == 0 {
+		return nil, nil
+	}
+	r.output.Len = len(rows)
+	for i, position := range r.source.output {
+		column, err := r.batch.column(position, rows)
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) < n {
+			r.views[i].Select(column, rows)
+			column = &r.views[i]
+		}
+		r.output.Columns[i] = column
+	}
+	return &r.output, nil
+}
+
+// Close gives back the reader's file and buffers. No other reader takes over the rest of its split.
+func (r *Reader) Close() {
+	if r.batch.decoder != nil {
+		r.batch.decoder.Close()
+	}
+	_ = r.file.Close() // it was only read
+	r.batch.decoder, r.task, r.reading = nil, task{}, false
+}
+
+// lazyBatch is the batch at which a format's reader stands. It decodes each column when that is first needed.
+type lazyBatch struct {
+	ctx     context.Context
+	decoder format.Reader
+	len     int
+	columns []lazyColumn // as the source's
+}
+
+type lazyColumn struct {
+	name      string
+	position  int // among the decoder's columns, or -1 for a constant
+	converter converter
+	constant  vector.Vector
+	decoded   *vector.Vector
+}
+
+func (b *lazyBatch) use(s *Source, l *layout) {
+	if b.decoder != nil {
+		b.decoder.Close()
+		b.decoder = nil
+	}
+	b.decoder = l.format.NewReader(l.asked)
+	for i, c := range s.columns {
+		lazy := &b.columns[i]
+		lazy.name, lazy.position, lazy.converter = c.Name, l.positions[i], newConverter(&l.conversions[i])
+		if c.stored >= 0 && lazy.position < 0 {
+			lazy.constant.SetConstant(types.NullValue(c.Type), 0)
+		}
+	}
+}
+
+func (b *lazyBatch) start(n int) {
+	b.len = n
+	for i := range b.columns {
+		b.columns[i].decoded = nil
+	}
+}
+
+// column returns a column whose selected rows are right. Later calls must select none but those.
+func (b *lazyBatch) column(position int, rows []uint32) (*vector.Vector, error) {
+	c := &b.columns[position]
+	switch {
+	case c.decoded != nil:
+		return c.decoded, nil
+	case c.position < 0:
+		c.constant.Repeat(b.len)
+		return &c.constant, nil
+	case len(rows) == b.len:
+		rows = nil
+	}
+	decoded, err := b.decoder.Column(b.ctx, c.position, rows)
+	if err == nil {
+		c.decoded, err = c.converter.convert(decoded, rows)
+	}
+	if err != nil {
+		return nil, hiveerr.From(err, hiveerr.Corrupt).InColumn(c.name)
+	}
+	return c.decoded, nil
+}
