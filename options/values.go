@@ -32,6 +32,14 @@ func positive(s string) (int, error) {
 	return int(n), nil
 }
 
+func natural(s string) (int, error) {
+	n, err := strconv.ParseUint(strings.TrimSpace(s), 10, 31)
+	if err != nil {
+		return 0, errors.New("want a whole number of at least 0")
+	}
+	return int(n), nil
+}
+
 func oneOf(choices ...string) func(string) (string, error) {
 	return func(s string) (string, error) {
 		if s = strings.ToLower(strings.TrimSpace(s)); !slices.Contains(choices, s) {

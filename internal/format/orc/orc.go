@@ -1,0 +1,74 @@
+// Package orc reads and writes ORC files, straight to and from column vectors.
+package orc
+
+import (
+	"context"
+	"io"
+
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/calendar"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/types"
+)
+
+// orcFormat is the ORC files of one table or partition.
+type orcFormat struct {
+	columns    []types.Field
+	options    options.Set
+	byPosition bool
+	zone       *calendar.Zone // the session's
+}
+
+// New returns the format of a layout's ORC files. It is also a [format.Summarizer].
+func New(_ context.Context, layout format.Layout) (format.Format, error) {
+	f := &orcFormat{
+		options:    layout.Options,
+		byPosition: options.ORCByPosition.Get(layout.Options),
+		zone:       calendar.ZoneOf(options.TimeZone.Get(layout.Options)),
+	}
+	for _, column := range layout.Storage.Columns {
+		f.columns = append(f.columns, types.Field{Name: column.Name, Type: column.Type})
+	}
+	return f, nil
+}
+
+func (f *orcFormat) Columns() []types.Field           { return f.columns }
+func (f *orcFormat) Splittable(storage.FileInfo) bool { return true }
+func (f *orcFormat) Extension() string                { return ".orc" }
+
+func (f *orcFormat) NewReader(columns []types.Field) format.Reader {
+	return &reader{format: f, wanted: columns, source: source{sessionZone: f.zone}, held: map[*stream]struct{}{}}
+}
+
+func (f *orcFormat) NewWriter(out io.Writer) (format.Writer, error) { return newWriter(f, out), nil }
+
+// positionalLevels returns how many levels of a file's structs, from the root, are matched to the table's by position.
+func (f *orcFormat) positionalLevels(t *tail) int {
+	if t.rootNamed && !f.byPosition {
+		return 0
+	}
+	return max(options.ORCPositionLevels.Get(f.options), 1)
+}
+
+func (f *orcFormat) Summarize(ctx context.Context, in format.Input) (_ pushdown.Estimate, err error) {
+	defer hiveerr.Recover(&err)
+	// Time zones may shift the bounds of timestamps, but not by enough to matter to an estimate.
+	s := source{tail: loadTail(ctx, in), footer: &stripeFooter{zone: writtenZone}}
+	estimate := pushdown.Estimate{Rows: s.rows, Bytes: in.Info.Size, Columns: map[string]pushdown.ColumnEstimate{}}
+	byPosition := f.positionalLevels(s.tail) > 0
+	for i, field := range f.columns {
+		n := s.root.child(f.columns, i, byPosition)
+		if n == nil || n.id >= len(s.statistics) || field.Type.IsNested() || !n.typ.Within(field.Type) {
+			continue
+		}
+		column := pushdown.ColumnEstimate{Range: s.stats(n, s.statistics[n.id], s.rows).Range}
+		if s.lastFooter != nil && s.lastFooter.columns[n.id].encoding&dictionaryEncoding != 0 {
+			column.Distinct = int64(s.lastFooter.columns[n.id].dictionarySize)
+		}
+		estimate.Columns[field.Name] = column
+	}
+	return estimate, nil
+}

@@ -1,0 +1,145 @@
+package orc
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/types"
+)
+
+// kinds gives the Hive kind for each of ORC's, by its number.
+var kinds = []types.Kind{
+	types.KindBoolean, types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt, types.KindFloat,
+	types.KindDouble, types.KindString, types.KindBinary, types.KindTimestamp, types.KindArray, types.KindMap,
+	types.KindStruct, types.KindUnion, types.KindDecimal, types.KindDate, types.KindVarchar, types.KindChar,
+	types.KindTimestamp,
+}
+
+const instantKind = 18 // TIMESTAMP WITH LOCAL TIME ZONE
+
+// node is a column of a file, at any depth. Its id is its place in a pre-order walk.
+type node struct {
+	id int
+	// typ has no Fields. It is Void for a kind that Hive lacks, and has no precision for a decimal of ORC 0.11.
+	typ      types.Type
+	children []*node
+	names    []string // of a struct's children
+	instant  bool     // a timestamp that is a point in time, not a wall clock
+	micros   bool     // a timestamp that Spark stores as a BIGINT
+}
+
+type schemaParser struct {
+	encoded []message
+	next    int
+}
+
+func parseSchema(encoded []message) *node {
+	p := schemaParser{encoded: encoded}
+	return p.parse(0, 0)
+}
+
+func (p *schemaParser) parse(id int64, depth int) *node {
+	if id != int64(p.next) || p.next >= len(p.encoded) {
+		panic(corrupt("its types do not form a tree"))
+	}
+	if depth > types.MaxDepth+1 {
+		panic(hiveerr.New(hiveerr.Limit, "the ORC file has types nested more than %d deep", types.MaxDepth))
+	}
+	n := &node{id: p.next}
+	p.next++
+	var kind, length, precision, scale int
+	var children []int64
+	for id, f := range p.encoded[n.id].fields() {
+		switch id {
+		case 1:
+			kind = f.small()
+		case 2:
+			children = f.appendSizes(children)
+		case 3:
+			n.names = append(n.names, string(f.bytes))
+		case 4:
+			length = f.small()
+		case 5:
+			precision = f.small()
+		case 6:
+			scale = f.small()
+		case 7:
+			key, _ := f.bytes.get(1)
+			value, _ := f.bytes.get(2)
+			n.micros = n.micros || string(key.bytes) == "spark.sql.catalyst.type" && string(value.bytes) == "timestamp_ntz"
+		}
+	}
+	if kind < len(kinds) {
+		n.typ.Kind, n.instant = kinds[kind], kind == instantKind
+	}
+	n.setParameters(length, precision, scale)
+	for _, child := range children {
+		n.children = append(n.children, p.parse(child, depth+1))
+	}
+	if !n.hasRightChildren() {
+		panic(corrupt("a %s has %d parts", n.typ.Kind, len(n.children)))
+	}
+	return n
+}
+
+func (n *node) setParameters(length, precision, scale int) {
+	switch n.micros = n.micros && n.typ.Kind == types.KindBigInt; {
+	case n.micros:
+		n.typ = types.Timestamp
+	case n.typ.Kind == types.KindDecimal && precision > 0:
+		if n.typ = types.Decimal(precision, scale); n.typ.Validate() != nil {
+			panic(corrupt("it has the type decimal(%d,%d)", precision, scale))
+		}
+	case n.typ.Kind == types.KindVarchar && (length == 0 || length > types.MaxVarcharLength):
+		n.typ = types.String
+	case n.typ.Kind == types.KindVarchar:
+		n.typ = types.Varchar(length)
+	case n.typ.Kind == types.KindChar && length == 0:
+		n.typ = types.Char(types.MaxCharLength)
+	case n.typ.Kind == types.KindChar:
+		n.typ = types.Char(length)
+	}
+}
+
+func (n *node) hasRightChildren() bool {
+	switch count := len(n.children); n.typ.Kind {
+	case types.KindArray:
+		return count == 1
+	case types.KindMap:
+		return count == 2
+	case types.KindStruct:
+		return count == len(n.names)
+	case types.KindUnion:
+		return count > 0
+	default:
+		return count == 0
+	}
+}
+
+var (
+	acidNames       = []string{"operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"}
+	placeholderName = regexp.MustCompile(`^_col\d+$`)
+)
+
+func (n *node) isACID() bool { return slices.EqualFunc(n.names, acidNames, strings.EqualFold) }
+
+// hasRealNames is false for the root of a file from before Hive wrote the table's column names.
+func (n *node) hasRealNames() bool {
+	return slices.ContainsFunc(n.names, func(name string) bool { return !placeholderName.MatchString(name) })
+}
+
+// child returns the part of n that stands for field i of a table's type, or nil.
+func (n *node) child(fields []types.Field, i int, byPosition bool) *node {
+	if n.typ.Kind == types.KindStruct && !byPosition {
+		name := fields[i].Name
+		if i = slices.Index(n.names, name); i < 0 {
+			i = slices.IndexFunc(n.names, func(other string) bool { return strings.EqualFold(other, name) })
+		}
+	}
+	if i < 0 || i >= len(n.children) {
+		return nil
+	}
+	return n.children[i]
+}

@@ -1,0 +1,184 @@
+package orc
+
+import (
+	"io"
+	"math"
+	"slices"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+const (
+	// ownWriter is not a registered number, so readers treat it as a writer with none of the known faults.
+	ownWriter        = 0x476f
+	ownWriterVersion = mendedTimestampZones
+	writtenZone      = "UTC"
+)
+
+// compressionNames gives the value of orc.compress for each of codecs.
+var compressionNames = []string{"none", "zlib", "snappy", "lzo", "lz4", "zstd", "brotli"}
+
+// writer implements [format.Writer].
+type writer struct {
+	compression
+	out        io.Writer
+	root       types.Type
+	stripeSize int64
+	stride     int
+	columns    []*columnWriter // made with the first row
+	rows       []uint32
+	err        error // after which columns may differ in length
+
+	groupRows, stripeRows int
+	peak                  int64 // the most that the columns' buffers have held
+
+	offset, fileRows int64
+	stripes          message // the footer's list
+	stripeStatistics message
+}
+
+func newWriter(f *orcFormat, out io.Writer) *writer {
+	return &writer{
+		compression: compression{
+			codec:     codecs[slices.Index(compressionNames, options.ORCCompression.Get(f.options))],
+			blockSize: int(min(max(options.ORCChunkSize.Get(f.options), 64), 4<<20)),
+		},
+		out:        out,
+		root:       types.Struct(f.columns...),
+		stripeSize: min(options.ORCStripeSize.Get(f.options), 1<<30),
+		stride:     options.ORCIndexStride.Get(f.options),
+	}
+}
+
+// run does a step unless one has failed.
+func (w *writer) run(step func()) (err error) {
+	if w.err != nil {
+		return w.err
+	}
+	defer func() { w.err = err }()
+	defer hiveerr.Recover(&err)
+	if w.columns == nil {
+		w.columns = appendColumnWriters(nil, w.root)
+	}
+	step()
+	return nil
+}
+
+func (w *writer) Write(batch *vector.Batch) error {
+	return w.run(func() {
+		stride := w.stride
+		if stride == 0 {
+			stride = math.MaxInt
+		}
+		for done := 0; done < batch.Len; {
+			n := min(batch.Len-done, stride-w.groupRows, vector.BatchSize)
+			w.writeRows(batch, done, n)
+			if done += n; w.groupRows == stride {
+				w.endGroup()
+			}
+			if w.stripeBytes() >= w.stripeSize {
+				w.writeStripe()
+			}
+		}
+	})
+}
+
+func (w *writer) writeRows(batch *vector.Batch, first, n int) {
+	rows := vector.Sequence(n)
+	if first > 0 {
+		w.rows = vector.Resize(w.rows, n)
+		for i := range w.rows {
+			w.rows[i] = uint32(first + i)
+		}
+		rows = w.rows
+	}
+	root := w.columns[0]
+	for i, c := range root.children {
+		func() {
+			defer inColumn(w.root.Fields[i].Name)
+			c.write(batch.Columns[i], rows)
+		}()
+	}
+	root.group.count += int64(n)
+	w.groupRows, w.stripeRows = w.groupRows+n, w.stripeRows+n
+}
+
+func (w *writer) endGroup() {
+	for _, c := range w.columns {
+		c.endGroup()
+	}
+	w.groupRows = 0
+}
+
+func (w *writer) stripeBytes() (size int64) {
+	for _, c := range w.columns {
+		size += int64(c.values.size() + c.present.size())
+	}
+	w.peak = max(w.peak, size)
+	return size
+}
+
+// Buffered allows for the spare capacity of buffers, and for the values that wait to be encoded.
+func (w *writer) Buffered() int64 {
+	perColumn := int64(512 + 20*min(w.stripeRows, maxPending))
+	return w.peak*3/2 + int64(len(w.columns))*perColumn + int64(cap(w.stripes)+cap(w.stripeStatistics))
+}
+
+func (w *writer) Flush() error {
+	return w.run(func() {
+		w.writeStripe()
+		for _, c := range w.columns {
+			c.values, c.present, c.rows = newValueWriter(c.typ), bitEncoder{}, nil
+		}
+		w.peak = 0
+	})
+}
+
+func (w *writer) Close() error {
+	err := w.run(func() {
+		w.writeStripe()
+		w.writeTail()
+	})
+	if w.columns, w.peak = nil, 0; err == nil {
+		w.err = errClosed
+	}
+	return err
+}
+
+var errClosed = hiveerr.New(hiveerr.Internal, "the ORC writer is closed")
+
+// emit writes to the file, after the magic if this is the start.
+func (w *writer) emit(parts ...[]byte) {
+	if w.offset == 0 {
+		parts = slices.Insert(parts, 0, []byte(magic))
+	}
+	for _, part := range parts {
+		if len(part) > 0 {
+			w.offset += int64(must(w.out.Write(part)))
+		}
+	}
+}
+
+func (w *writer) writeTail() {
+	footer := message(nil).withNumber(1, int64(len(magic))).withNumber(2, max(w.offset, int64(len(magic))))
+	footer = append(footer, w.stripes...)
+	for _, c := range w.columns {
+		footer = footer.withBytes(4, c.encodeType())
+	}
+	footer = footer.withNumber(6, w.fileRows)
+	for _, c := range w.columns {
+		footer = footer.withBytes(7, c.file.encode(c.typ))
+	}
+	footer = footer.withNumber(8, int64(w.stride)).withNumber(9, ownWriter).withNumber(11, hybridCalendar)
+
+	end := w.compress(nil, w.stripeStatistics, nil)
+	statisticsLength := len(end)
+	end = w.compress(end, footer, nil)
+	script := message(nil).withNumber(1, int64(len(end)-statisticsLength)).
+		withNumber(2, int64(slices.Index(codecs, w.codec))).withNumber(3, int64(w.blockSize)).withPacked(4, 0, 12).
+		withNumber(5, int64(statisticsLength)).withNumber(6, ownWriterVersion).withBytes(8000, []byte(magic))
+	w.emit(append(append(end, script...), byte(len(script))))
+}
