@@ -109,3 +109,12 @@ func Zeros(n int) []uint32 {
 	}
 	return zeros[:n:n]
 }
+
+// Slice returns n rows of b from start, as [Vector.Slice] does.
+func (b *Batch) Slice(start, n int) *Batch {
+	part := &Batch{Len: n, Columns: make([]*Vector, len(b.Columns))}
+	for i, column := range b.Columns {
+		part.Columns[i] = column.Slice(start, n)
+	}
+	return part
+}

@@ -199,3 +199,24 @@ func appendGathered[T any](dst, src []T, rows []uint32) []T {
 	}
 	return dst
 }
+
+// Slice returns n rows of v from start, without copying them. The result must never be reset or appended to.
+func (v *Vector) Slice(start, n int) *Vector {
+	part := &Vector{Type: v.Type, Len: n, Data: v.Data, Children: v.Children, Dict: v.Dict,
+		Nulls: cut(v.Nulls, start, n), Ints: cut(v.Ints, start, n), Highs: cut(v.Highs, start, n),
+		Floats: cut(v.Floats, start, n), Spans: cut(v.Spans, start, n), Codes: cut(v.Codes, start, n)}
+	if len(v.Children) > 0 && v.Type.Layout() != types.LayoutList {
+		part.Children = make([]*Vector, len(v.Children))
+		for i, child := range v.Children {
+			part.Children[i] = child.Slice(start, n)
+		}
+	}
+	return part
+}
+
+func cut[T any](s []T, start, n int) []T {
+	if len(s) == 0 {
+		return nil
+	}
+	return s[start : start+n : start+n]
+}

@@ -44,11 +44,15 @@ type Join struct {
 	// and each left row meets only the newest partition that is not later than its time.
 	AsOf *expr.Expr
 
-	// BuildLeft, which the optimizer may set, says that Left is the side to hold in memory.
-	BuildLeft bool
+	// The optimizer may set the rest, as its last steps.
+	BuildLeft bool     // Left is the side to hold in memory
+	Output    []Column // if not nil, the only columns that are wanted
 }
 
 func (n *Join) Columns() []Column {
+	if n.Output != nil {
+		return n.Output
+	}
 	switch n.Kind {
 	case Semi, Anti:
 		return n.Left.Columns()
@@ -61,4 +65,36 @@ func (n *Join) Columns() []Column {
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
 func (n *Join) Exprs() []**expr.Expr {
 	return append(places(n.Conditions), optional(&n.In, &n.AsOf)...)
+}
+
+// JoinKey is an equality between an expression of the left side and one of the right.
+type JoinKey struct {
+	Left, Right *expr.Expr
+	NullSafe    bool
+}
+
+// Keys parts the join's conditions into those by which rows can be hashed, and the rest.
+func (n *Join) Keys() (keys []JoinKey, rest []*expr.Expr) {
+	left, right := SetOf(n.Left.Columns()), SetOf(n.Right.Columns())
+	for _, condition := range n.Conditions {
+		if key, ok := AsJoinKey(condition, left, right); ok {
+			keys = append(keys, key)
+		} else {
+			rest = append(rest, condition)
+		}
+	}
+	return keys, rest
+}
+
+// AsJoinKey reads a condition as an equality between two sets of columns.
+func AsJoinKey(condition *expr.Expr, left, right ColumnSet) (key JoinKey, ok bool) {
+	nullSafe := condition.IsCall(expr.NullSafeEqual)
+	if !nullSafe && !condition.IsCall(expr.Equal) || condition.IsVolatile() {
+		return key, false
+	}
+	a, b := Uncast(condition.Args[0]), Uncast(condition.Args[1])
+	if !left.Covers(a) {
+		a, b = b, a
+	}
+	return JoinKey{a, b, nullSafe}, ReadsColumns(a) && ReadsColumns(b) && left.Covers(a) && right.Covers(b)
 }
