@@ -1,0 +1,68 @@
+// Package basicstats reads and writes the counts of rows, files and bytes among the properties of a table or
+// partition. Hive answers count(*) from them when they are marked accurate, so every change of data updates them.
+package basicstats
+
+import (
+	"encoding/json"
+	"maps"
+	"strconv"
+	"strings"
+)
+
+const (
+	accurateKey = "COLUMN_STATS_ACCURATE"
+	rowsKey     = "numRows"
+	filesKey    = "numFiles"
+	bytesKey    = "totalSize"
+)
+
+// Counts describes the data of a table or partition.
+type Counts struct {
+	Files, Bytes int64
+	Rows         int64 // meaningful if Accurate
+	Accurate     bool
+}
+
+// Read returns the counts among the properties, and whether there are any.
+func Read(properties map[string]string) (Counts, bool) {
+	number := func(key string) (int64, bool) {
+		n, err := strconv.ParseInt(properties[key], 10, 64)
+		return n, err == nil && n >= 0
+	}
+	files, hasFiles := number(filesKey)
+	bytes, hasBytes := number(bytesKey)
+	rows, hasRows := number(rowsKey)
+	var flags struct {
+		Basic string `json:"BASIC_STATS"`
+	}
+	_ = json.Unmarshal([]byte(properties[accurateKey]), &flags) // what does not parse is not accurate
+	if !hasFiles || !hasBytes {
+		return Counts{}, false
+	}
+	return Counts{Files: files, Bytes: bytes, Rows: rows, Accurate: hasRows && flags.Basic == "true"}, true
+}
+
+// Write replaces all statistics among the properties by the counts.
+func Write(properties map[string]string, counts Counts) {
+	Clear(properties)
+	properties[filesKey] = strconv.FormatInt(counts.Files, 10)
+	properties[bytesKey] = strconv.FormatInt(counts.Bytes, 10)
+	if counts.Accurate {
+		properties[rowsKey] = strconv.FormatInt(counts.Rows, 10)
+		properties[accurateKey] = `{"BASIC_STATS":"true"}`
+	}
+}
+
+// Clear removes the statistics that Hive and Spark keep among the properties.
+func Clear(properties map[string]string) {
+	maps.DeleteFunc(properties, func(key, _ string) bool { return IsKey(key) })
+}
+
+// IsKey reports whether a property is a statistic.
+func IsKey(key string) bool {
+	switch key {
+	case accurateKey, rowsKey, filesKey, bytesKey, "rawDataSize", "numFilesErasureCoded":
+		return true
+	}
+	return strings.HasPrefix(key, "spark.sql.statistics.")
+}

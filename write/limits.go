@@ -1,0 +1,44 @@
+package write
+
+import (
+	"runtime"
+
+	"github.com/hivedriver/hive/memory"
+	"github.com/hivedriver/hive/options"
+)
+
+// limits bounds what one sink uses.
+type limits struct {
+	workers   int
+	openFiles int64 // that are fed as rows arrive; the rows of other targets wait in backlogs
+	encoders  int64 // bytes for all of those
+	backlog   int64 // bytes for each writer; buffers double, so it may briefly take twice that
+	fileSize  int64
+}
+
+const (
+	maxOpenFiles   = 100
+	bytesPerFile   = 1 << 20   // the least that makes an encoder worth keeping open
+	maxBacklog     = 256 << 20 // keeps text far from a vector's 4 GiB
+	rowsPerFile    = 256 << 10 // a target gets this many rows for each file it has, before a waiting worker adds one
+	finishingFiles = 8         // closing a file mostly waits, so more are closed at once than there are workers
+)
+
+func newLimits(settings options.Set, budget *memory.Budget) limits {
+	l := limits{workers: options.Threads.Get(settings), encoders: budget.Limit() / 4, fileSize: options.RollingFileSize.Get(settings)}
+	if l.workers == 0 {
+		l.workers = runtime.GOMAXPROCS(0)
+	}
+	l.openFiles = min(max(l.encoders/bytesPerFile, 1), maxOpenFiles)
+	l.backlog = min(budget.Limit()/8/int64(l.workers), maxBacklog)
+	return l
+}
+
+// takeFile reports whether another file may be fed as rows arrive, and counts it if so.
+func (s *Sink) takeFile() bool {
+	if s.filesOpen.Add(1) <= s.limits.openFiles {
+		return true
+	}
+	s.filesOpen.Add(-1)
+	return false
+}

@@ -1,0 +1,185 @@
+// Package write adds rows to tables: it converts them, sorts them into partitions and buckets,
+// encodes files, and hands those to a transaction together with partitions and statistics.
+package write
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/google/uuid"
+
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/spill"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Request describes a write to one table.
+type Request struct {
+	Table *scan.Table
+	// Options are those for this table: see [options.Set.ForTable].
+	Options options.Set
+	// Static gives partition keys, by name, one value for all rows. The rows leave these columns out.
+	Static map[string]types.Value
+	// Overwrite replaces the rows of the table if it has no partitions, of the one partition
+	// if all keys are static, and otherwise of the partitions that get rows.
+	Overwrite bool
+	// Policy, if not nil, is the custom commit policy, whatever name the options give.
+	Policy Policy
+}
+
+// Sink is a write in progress. Nothing of it shows, even to its transaction, before [Sink.Finish].
+// It must be finished or aborted.
+type Sink struct {
+	tx      *warehouse.Tx
+	request Request
+	shape   *shape
+	format  format.Format // the table's, which new partitions get
+	limits  limits
+	id      string // makes the names of files unique, and later ones sort after earlier
+
+	// ctx governs the files, which outlive the calls that start them.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	spill      spill.File
+	filesBegun atomic.Int64
+	filesOpen  atomic.Int64 // or promised to a target
+
+	mu         sync.Mutex
+	partitions map[string]*partition // by name; "" for a table that has none
+	writers    []*Writer
+	err        error // the first failure, or errEnded
+}
+
+var errEnded = hiveerr.New(hiveerr.Invalid, "the write has ended")
+
+// New starts a write within a transaction. The request's table must have been read through the transaction's view.
+func New(ctx context.Context, tx *warehouse.Tx, request Request) (_ *Sink, err error) {
+	defer nameTable(&err, request.Table)
+	defer hiveerr.Recover(&err)
+	s := &Sink{tx: tx, request: request, partitions: map[string]*partition{}}
+	if s.shape, err = newShape(request); err != nil {
+		return nil, err
+	}
+	if s.request.Policy, err = customPolicy(request); err != nil {
+		return nil, err
+	}
+	if request.Overwrite {
+		if err := tx.Lock(ctx, request.Table.Definition.Name); err != nil {
+			return nil, err
+		}
+	}
+	if s.format, err = request.Table.Format(ctx, tx.View(), nil, request.Options); err != nil {
+		return nil, err
+	}
+	s.limits = newLimits(request.Options, tx.View().Warehouse.Memory)
+	s.id = strings.ReplaceAll(uuid.Must(uuid.NewV7()).String(), "-", "")
+	if len(s.shape.dynamic) == 0 { // this one is written even without rows
+		if err := s.resolve(ctx, []*partition{s.partition(s.shape.static)}); err != nil {
+			return nil, err
+		}
+	}
+	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	return s, nil
+}
+
+// Columns returns the columns that rows must have: the table's, without the static partition keys.
+func (s *Sink) Columns() []types.Field { return s.shape.input }
+
+// Replace says that the rows written stand in for data files of a partition, which Finish removes.
+// The partition's name is "" in a table that has none. The transaction must have locked the table before reading them.
+func (s *Sink) Replace(partitionName string, paths ...string) error {
+	p, err := s.partitionNamed(partitionName)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.replaced = append(p.replaced, paths...)
+	return nil
+}
+
+// Finish completes the files, once every call of its writers has returned, and hands them to the transaction,
+// with partitions, statistics and what the commit policies do. It returns the number of rows written.
+// If it fails, the transaction is as it was.
+func (s *Sink) Finish(ctx context.Context) (rows int64, err error) {
+	defer s.Abort()
+	err = s.call(ctx, func() error {
+		partitions := s.sortedPartitions()
+		if err := s.resolve(ctx, partitions); err != nil {
+			return err
+		}
+		if err := s.drain(ctx, partitions); err != nil {
+			return err
+		}
+		for _, p := range partitions {
+			rows += p.rows()
+		}
+		return s.tx.Do(ctx, func() error { return s.publish(ctx, partitions) })
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rows, nil
+}
+
+// Abort gives the write up, once every call of its writers has returned. It does nothing after Finish.
+func (s *Sink) Abort() {
+	s.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.partitions {
+		for _, t := range p.targets {
+			for _, f := range t.idle {
+				f.abort()
+			}
+		}
+	}
+	for _, w := range s.writers {
+		w.backlog.release()
+	}
+	s.spill.Close()
+	s.partitions, s.writers, s.err = map[string]*partition{}, nil, errEnded
+}
+
+// call runs a step under the caller's context. A failure is final, as some of the step's rows may have been written.
+func (s *Sink) call(ctx context.Context, step func() error) (err error) {
+	s.mu.Lock()
+	err = s.err
+	s.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, s.cancel)()
+	defer func() {
+		if err == nil {
+			return
+		}
+		if ctx.Err() != nil && hiveerr.From(err, hiveerr.IO).Code == hiveerr.Canceled {
+			err = ctx.Err()
+		}
+		nameTable(&err, s.request.Table)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.err == nil {
+			s.err = err
+		}
+	}()
+	defer hiveerr.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return step()
+}
+
+func nameTable(err *error, table *scan.Table) {
+	if *err != nil && table != nil {
+		*err = hiveerr.From(*err, hiveerr.IO).InTable(table.Definition.Name.String())
+	}
+}
