@@ -6,38 +6,31 @@ import (
 	"hash/crc32"
 	"math/bits"
 
-	"github.com/parquet-go/bitpack/unsafecast"
-	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/vector"
 )
 
 const maxWrittenPage = 1 << 30
 
 // endPage encodes the rows that have been added as a version 1 page, which every reader knows.
-func (c *chunkWriter) endPage() (err error) {
+func (c *chunkWriter) endPage() error {
 	scratch := c.file.scratch
 	body := scratch.body[:0]
 	if c.leaf.repetition > 0 {
-		if body, err = scratch.appendLevels(body, c.repetitions, c.leaf.repetition); err != nil {
-			return err
-		}
+		body = scratch.appendLevels(body, c.repetitions, c.leaf.repetition)
 	}
 	if defined := byte(c.leaf.definition); len(c.definitions) == 0 {
-		run := append(binary.AppendUvarint(scratch.runs[:0], uint64(c.entries)<<1), defined)
-		body = append(binary.LittleEndian.AppendUint32(body, uint32(len(run))), run...)
+		scratch.runs = appendRun(scratch.runs[:0], uint32(defined), c.entries, 8)
+		body = append(binary.LittleEndian.AppendUint32(body, uint32(len(scratch.runs))), scratch.runs...)
 	} else {
 		c.definitions = appendRepeated(c.definitions, defined, c.entries-len(c.definitions))
-		if body, err = scratch.appendLevels(body, c.definitions, c.leaf.definition); err != nil {
-			return err
-		}
+		body = scratch.appendLevels(body, c.definitions, c.leaf.definition)
 	}
 	header := pageHeaderV1{Entries: int32(c.entries), DefinitionEncoding: spec.RLE, RepetitionEncoding: spec.RLE}
-	if scratch.body, header.Encoding, err = c.appendValues(body); err != nil {
-		return err
-	}
+	scratch.body, header.Encoding = c.appendValues(body)
 	page, err := c.file.compressPage(pageHeader{Type: spec.DataPage, V1: thrift.New(header)}, scratch.body)
 	page.entries, page.rows, page.nulls = c.entries, c.rows, c.pageStats.nulls
 	page.min, page.max = c.pageStats.plainBounds(c.leaf, &scratch.flat)
@@ -48,8 +41,7 @@ func (c *chunkWriter) endPage() (err error) {
 	return err
 }
 
-func (c *chunkWriter) appendValues(body []byte) (_ []byte, _ spec.Encoding, err error) {
-	scratch := c.file.scratch
+func (c *chunkWriter) appendValues(body []byte) ([]byte, spec.Encoding) {
 	switch {
 	case c.leaf.physical == spec.Boolean:
 		body, packed := extend(body, (len(c.plain)+7)/8)
@@ -57,24 +49,26 @@ func (c *chunkWriter) appendValues(body []byte) (_ []byte, _ spec.Encoding, err 
 		for i, bit := range c.plain {
 			packed[i/8] |= bit << (i % 8)
 		}
-		return body, spec.Plain, nil
+		return body, spec.Plain
 	case !c.coding || c.dictionary == nil || c.codedPages == 0 && len(c.codes) == 0:
 		// Some readers take a plain page to mean that no dictionary follows.
 		c.coding = false
-		return append(body, c.plain...), spec.Plain, nil
+		return append(body, c.plain...), spec.Plain
 	case c.leaf.physical == spec.ByteArray && len(c.codes) > 0:
 		c.observeCodes()
 	}
 	c.codedPages++
-	encoding := rle.Encoding{BitWidth: max(bits.Len(uint(c.dictionary.Len()-1)), 1)}
-	scratch.runs, err = encoding.EncodeInt32(scratch.runs[:0], unsafecast.Slice[int32](c.codes))
-	return append(append(body, byte(encoding.BitWidth)), scratch.runs...), spec.PlainDictionary, err
+	width := max(bits.Len(uint(c.dictionary.Len()-1)), 1)
+	return appendHybrid(append(body, byte(width)), c.codes, width), spec.PlainDictionary
 }
 
-func (s *writeScratch) appendLevels(dst, levels []byte, greatest uint32) (_ []byte, err error) {
-	encoding := rle.Encoding{BitWidth: bits.Len32(greatest)}
-	s.runs, err = encoding.EncodeLevels(s.runs[:0], levels)
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(s.runs))), s.runs...), err
+func (s *writeScratch) appendLevels(dst, levels []byte, greatest uint32) []byte {
+	s.codes = vector.Resize(s.codes, len(levels))
+	for i, level := range levels {
+		s.codes[i] = uint32(level)
+	}
+	s.runs = appendHybrid(s.runs[:0], s.codes, bits.Len32(greatest))
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(s.runs))), s.runs...)
 }
 
 func (c *chunkWriter) dictionaryPage() (writtenPage, error) {
