@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package orc
 
 func unpack(out []int64, packed []byte, width int, signed bool) { unpackGo(out, packed, width, signed) }
