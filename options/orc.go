@@ -8,7 +8,7 @@ var (
 	ORCChunkSize = declare("orc.compress.size", "64KB", TableScope, size,
 		"The bytes of a column that are compressed together in a new ORC file, up to 4MB.")
 	ORCStripeSize = declare("orc.stripe.size", "64MB", TableScope, size,
-		"The size before compression at which a stripe of a new ORC file ends.")
+		"The size at which a stripe of a new ORC file ends.")
 	ORCIndexStride = declare("orc.row.index.stride", "10000", TableScope, natural,
 		"The number of rows for each entry of a new ORC file's row index, or 0 for no index.")
 	ORCByPosition = declare("orc.force.positional.evolution", "false", TableScope, boolean,

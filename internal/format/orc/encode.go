@@ -6,36 +6,23 @@ import (
 	"slices"
 )
 
-// output is a stream of the stripe being written, before compression.
-type output struct {
-	kind streamKind
+// byteEncoder collects the bytes of a stripe, to be written in runs.
+type byteEncoder struct {
 	data []byte
-	// ends has the length of data after each row group. A run never spans row groups.
-	ends []int
-	// levels is how many numbers follow the stream's own in a position. Of those, only bits is ever not 0.
-	levels int
-	bits   []int // for each row group, how many bits of its first byte belong to the one before
+	ends []int // of row groups
 }
 
-func (o *output) endGroup() { o.ends = append(o.ends, len(o.data)) }
-func (o *output) reset()    { o.data, o.ends, o.bits = o.data[:0], o.ends[:0], o.bits[:0] }
-func (o *output) size() int { return len(o.data) }
+func (e *byteEncoder) endGroup()              { e.ends = append(e.ends, len(e.data)) }
+func (e *byteEncoder) settle(compression) int { return len(e.data) }
 
-// reserve makes room for n more bytes. It doubles, where append would grow a large slice by a quarter.
-func reserve[T any](data []T, n int) []T {
-	if len(data)+n > cap(data) {
-		return slices.Grow(data, max(n, len(data)))
-	}
-	return data
-}
-
-// inByteRuns returns the run-length encoding of o's bytes.
-func (o *output) inByteRuns(kind streamKind) *output {
+// finish returns the encoded stream, and starts afresh.
+func (e *byteEncoder) finish(kind streamKind) *output {
 	runs, start := &output{kind: kind, levels: 1}, 0
-	for _, end := range o.ends {
-		runs.data, start = appendByteRuns(runs.data, o.data[start:end]), end
+	for _, end := range e.ends {
+		runs.data, start = appendByteRuns(runs.data, e.data[start:end]), end
 		runs.endGroup()
 	}
+	e.data, e.ends = e.data[:0], e.ends[:0]
 	return runs
 }
 
@@ -63,7 +50,7 @@ func appendByteRuns(dst, values []byte) []byte {
 
 // bitEncoder collects booleans. Its ends count bits.
 type bitEncoder struct {
-	output
+	byteEncoder
 	count int
 }
 
@@ -96,10 +83,8 @@ func (e *bitEncoder) finish(kind streamKind) *output {
 		starts, e.ends[i] = append(starts, end%8), end/8
 	}
 	e.ends[len(e.ends)-1] = len(e.data)
-	runs := e.inByteRuns(kind)
-	runs.levels, runs.bits = 2, starts
-	e.reset()
-	e.count = 0
+	runs := e.byteEncoder.finish(kind)
+	runs.levels, runs.bits, e.count = 2, starts, 0
 	return runs
 }
 
@@ -124,7 +109,7 @@ func (e *intEncoder) extend(n int) []int64 {
 	return e.pending[len(e.pending)-n:]
 }
 
-func (e *intEncoder) size() int { return len(e.data) + len(e.pending) }
+func (e *intEncoder) settle(c compression) int { return e.output.settle(c) + len(e.pending) }
 
 func (e *intEncoder) endGroup() {
 	e.flush()

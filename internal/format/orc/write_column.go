@@ -26,8 +26,8 @@ type valueWriter interface {
 	// write adds rows of a flat vector, at least one and none NULL, and tallies them in c.group.
 	write(c *columnWriter, v *vector.Vector, rows []uint32)
 	endGroup()
-	// size returns about how many bytes the stripe has so far.
-	size() int
+	// settle compresses what it can, and returns about how many bytes the stripe has so far.
+	settle(c compression) int
 	// finish returns the stripe's streams, in the order of their positions, and its encoding.
 	// The caller resets the streams once it has written them.
 	finish() ([]*output, message)
@@ -148,7 +148,7 @@ var (
 type structWriter struct{}
 
 func (structWriter) endGroup()                    {}
-func (structWriter) size() int                    { return 0 }
+func (structWriter) settle(compression) int       { return 0 }
 func (structWriter) finish() ([]*output, message) { return nil, plainColumn }
 
 func (structWriter) write(c *columnWriter, v *vector.Vector, rows []uint32) {

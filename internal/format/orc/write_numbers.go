@@ -24,11 +24,10 @@ func (w *booleanWriter) write(c *columnWriter, v *vector.Vector, rows []uint32) 
 	}
 }
 
-type byteWriter struct{ output }
+type byteWriter struct{ byteEncoder }
 
 func (w *byteWriter) finish() ([]*output, message) {
-	defer w.reset()
-	return []*output{w.inByteRuns(dataStream)}, plainColumn
+	return []*output{w.byteEncoder.finish(dataStream)}, plainColumn
 }
 
 func (w *byteWriter) add(v *vector.Vector, rows []uint32) {
@@ -97,7 +96,7 @@ type decimalWriter struct {
 	scales intEncoder
 }
 
-func (w *decimalWriter) size() int { return w.data.size() + w.scales.size() }
+func (w *decimalWriter) settle(c compression) int { return w.data.settle(c) + w.scales.settle(c) }
 
 func (w *decimalWriter) endGroup() {
 	w.data.endGroup()
@@ -137,7 +136,7 @@ func appendWideVarint(dst []byte, x types.Int128) []byte {
 
 type timestampWriter struct{ seconds, nanos intEncoder }
 
-func (w *timestampWriter) size() int { return w.seconds.size() + w.nanos.size() }
+func (w *timestampWriter) settle(c compression) int { return w.seconds.settle(c) + w.nanos.settle(c) }
 
 func (w *timestampWriter) endGroup() {
 	w.seconds.endGroup()

@@ -32,8 +32,8 @@ type stringWriter struct {
 	padded     vector.Vector
 }
 
-func (w *stringWriter) size() int {
-	size := w.bytes.size() + w.lengths.size() + 4*len(w.codes)
+func (w *stringWriter) settle(c compression) int {
+	size := w.bytes.settle(c) + w.lengths.settle(c) + 4*len(w.codes)
 	if w.dictionary != nil {
 		size += len(w.dictionary.Keys()[0].Data) + 24*w.dictionary.Len()
 	}
@@ -79,7 +79,7 @@ func (w *stringWriter) write(c *columnWriter, v *vector.Vector, rows []uint32) {
 	}
 	if c.group.total += total; len(w.codes) >= dictionarySample && !w.dictionaryPays() {
 		w.dropDictionary()
-		w.direct = true
+		w.direct, w.codes = true, nil
 	}
 }
 

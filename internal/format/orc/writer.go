@@ -35,6 +35,7 @@ type writer struct {
 	groupRows, stripeRows int
 	peak                  int64 // the most that the columns' buffers have held
 
+	unwritten        []byte
 	offset, fileRows int64
 	stripes          message // the footer's list
 	stripeStatistics message
@@ -47,6 +48,8 @@ func newWriter(f *orcFormat, out io.Writer) *writer {
 			blockSize: int(min(max(options.ORCChunkSize.Get(f.options), 64), 4<<20)),
 		},
 		out:        out,
+		unwritten:  []byte(magic),
+		offset:     int64(len(magic)),
 		root:       types.Struct(f.columns...),
 		stripeSize: min(options.ORCStripeSize.Get(f.options), 1<<30),
 		stride:     options.ORCIndexStride.Get(f.options),
@@ -79,7 +82,7 @@ func (w *writer) Write(batch *vector.Batch) error {
 			if done += n; w.groupRows == stride {
 				w.endGroup()
 			}
-			if w.stripeBytes() >= w.stripeSize {
+			if w.settle() >= w.stripeSize {
 				w.writeStripe()
 			}
 		}
@@ -113,9 +116,10 @@ func (w *writer) endGroup() {
 	w.groupRows = 0
 }
 
-func (w *writer) stripeBytes() (size int64) {
+// settle compresses whole blocks, and returns the size of the stripe so far.
+func (w *writer) settle() (size int64) {
 	for _, c := range w.columns {
-		size += int64(c.values.size() + c.present.size())
+		size += int64(c.values.settle(w.compression) + c.present.settle(w.compression))
 	}
 	w.peak = max(w.peak, size)
 	return size
@@ -123,8 +127,8 @@ func (w *writer) stripeBytes() (size int64) {
 
 // Buffered allows for the spare capacity of buffers, and for the values that wait to be encoded.
 func (w *writer) Buffered() int64 {
-	perColumn := int64(512 + 20*min(w.stripeRows, maxPending))
-	return w.peak*3/2 + int64(len(w.columns))*perColumn + int64(cap(w.stripes)+cap(w.stripeStatistics))
+	perColumn := int64(512 + 32*min(w.stripeRows, maxPending))
+	return w.peak*5/4 + int64(len(w.columns))*perColumn + int64(cap(w.unwritten)+cap(w.stripes)+cap(w.stripeStatistics))
 }
 
 func (w *writer) Flush() error {
@@ -133,7 +137,8 @@ func (w *writer) Flush() error {
 		for _, c := range w.columns {
 			c.values, c.present, c.rows = newValueWriter(c.typ), bitEncoder{}, nil
 		}
-		w.peak = 0
+		w.writeOut()
+		w.peak, w.unwritten = 0, nil
 	})
 }
 
@@ -141,6 +146,7 @@ func (w *writer) Close() error {
 	err := w.run(func() {
 		w.writeStripe()
 		w.writeTail()
+		w.writeOut()
 	})
 	if w.columns, w.peak = nil, 0; err == nil {
 		w.err = errClosed
@@ -150,20 +156,24 @@ func (w *writer) Close() error {
 
 var errClosed = hiveerr.New(hiveerr.Internal, "the ORC writer is closed")
 
-// emit writes to the file, after the magic if this is the start.
+// emit adds to the file. Small parts are written together.
 func (w *writer) emit(parts ...[]byte) {
-	if w.offset == 0 {
-		parts = slices.Insert(parts, 0, []byte(magic))
-	}
+	const worthACall = 256 << 10
 	for _, part := range parts {
-		if len(part) > 0 {
-			w.offset += int64(must(w.out.Write(part)))
+		w.unwritten, w.offset = append(w.unwritten, part...), w.offset+int64(len(part))
+		if len(w.unwritten) >= worthACall {
+			w.writeOut()
 		}
 	}
 }
 
+func (w *writer) writeOut() {
+	must(w.out.Write(w.unwritten))
+	w.unwritten = w.unwritten[:0]
+}
+
 func (w *writer) writeTail() {
-	footer := message(nil).withNumber(1, int64(len(magic))).withNumber(2, max(w.offset, int64(len(magic))))
+	footer := message(nil).withNumber(1, int64(len(magic))).withNumber(2, w.offset)
 	footer = append(footer, w.stripes...)
 	for _, c := range w.columns {
 		footer = footer.withBytes(4, c.encodeType())
@@ -174,9 +184,9 @@ func (w *writer) writeTail() {
 	}
 	footer = footer.withNumber(8, int64(w.stride)).withNumber(9, ownWriter).withNumber(11, hybridCalendar)
 
-	end := w.compress(nil, w.stripeStatistics, nil)
+	end := w.compress(nil, w.stripeStatistics)
 	statisticsLength := len(end)
-	end = w.compress(end, footer, nil)
+	end = w.compress(end, footer)
 	script := message(nil).withNumber(1, int64(len(end)-statisticsLength)).
 		withNumber(2, int64(slices.Index(codecs, w.codec))).withNumber(3, int64(w.blockSize)).withPacked(4, 0, 12).
 		withNumber(5, int64(statisticsLength)).withNumber(6, ownWriterVersion).withBytes(8000, []byte(magic))
