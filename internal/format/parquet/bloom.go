@@ -32,6 +32,7 @@ func (p *pruner) bloomExcludes(ctx context.Context, c *condition, chunk *chunk) 
 	hashes := make([]uint64, len(points))
 	for i := 0; i < len(points) && ok; i++ {
 		hashes[i], ok = c.convert.bloomHash(points[i])
+		ok = ok && len(points[i].Bytes) < c.cutAt
 	}
 	if !ok {
 		return false, nil

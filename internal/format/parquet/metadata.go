@@ -20,7 +20,7 @@ type fileMetadata struct {
 
 type property struct {
 	Key   string `thrift:"1,required"`
-	Value string `thrift:"2,optional"`
+	Value string `thrift:"2,optional,writezero"`
 }
 
 type rowGroupMetadata struct {

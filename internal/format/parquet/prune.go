@@ -7,12 +7,14 @@ import (
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/types"
-	"github.com/hivedriver/hive/vector"
 )
 
 // smallDictionary is the size up to which a dictionary is searched for a wanted value.
 // A larger one is seldom without any, and costs as much to search as its chunk does to filter.
 const smallDictionary = 1024
+
+// minIndexedRows is the size of row group below which its page index is not worth reading.
+const minIndexedRows = 256
 
 // pruner finds the rows of a row group that may be wanted.
 type pruner struct {
@@ -28,6 +30,9 @@ type condition struct {
 	*column
 	domain   *pushdown.Domain
 	wantsNaN bool
+	// cutAt is the length of a VARCHAR, which a file does not record. A longer value is read as
+	// a prefix that has at least so many bytes, so what the file says of shorter ones still holds.
+	cutAt int
 }
 
 func (p *pruner) reset(in format.Input, fields []*field, domains []*pushdown.Domain) {
@@ -39,12 +44,17 @@ func (p *pruner) reset(in format.Input, fields []*field, domains []*pushdown.Dom
 			p.impossible = p.impossible || !domain.Null
 		case !f.typ.IsNested() && f.typ.Within(f.want.Type):
 			wantsNaN := f.typ.IsFloating() && domain.Contains(types.DoubleValue(math.NaN()))
-			p.conditions = append(p.conditions, condition{f.column, domain, wantsNaN})
+			p.conditions = append(p.conditions, condition{f.column, domain, wantsNaN, math.MaxInt})
+		case f.typ.IsText() && f.want.Type.Kind == types.KindVarchar:
+			p.conditions = append(p.conditions, condition{f.column, domain, false, int(f.want.Type.Length)})
 		}
 	}
 }
 
 func (p *pruner) mayMatch(c *condition, b bounds) bool {
+	if len(b.min) > c.cutAt {
+		b.min = b.min[:c.cutAt]
+	}
 	return c.wantsNaN && !b.noNaN && !b.noValues || c.domain.MayMatch(p.decoder.stats(&c.convert, b))
 }
 
@@ -66,7 +76,7 @@ func (p *pruner) keptRows(ctx context.Context, group *rowGroup) ([]rowRange, err
 		if absent, err := p.bloomExcludes(ctx, c, chunk); absent || err != nil {
 			return nil, err
 		}
-		if chunk.columnIndex.Length > 0 && group.rows > vector.BatchSize && !p.wantsAll(c, chunk.bounds) {
+		if chunk.columnIndex.Length > 0 && group.rows >= minIndexedRows && !p.wantsAll(c, chunk.bounds) {
 			pages, err := p.keptPages(ctx, c, chunk, group.rows)
 			if err != nil {
 				return nil, err
@@ -97,7 +107,8 @@ func (p *pruner) checkDictionaries(ctx context.Context, kept []rowRange) ([]rowR
 		}
 		found := c.dictionarySize < 0 || c.dictionarySize > smallDictionary
 		for i := 0; i < c.dictionarySize && !found; i++ {
-			found = c.domain.Contains(c.dictionary.Value(i))
+			value := c.dictionary.Value(i)
+			found = len(value.Bytes) > c.cutAt || c.domain.Contains(value)
 		}
 		if !found {
 			return nil, nil

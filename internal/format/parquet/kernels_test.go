@@ -1,0 +1,51 @@
+package parquet
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/hivedriver/hive/internal/format/fetch"
+)
+
+func TestKernelsAgreeWithTheirTwins(t *testing.T) {
+	src := make([]byte, 8*200+fetch.Padding)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(src)
+	for n := 1; n <= 200; n += 1 + n/16 {
+		for width := uint(1); width <= 32; width++ {
+			got, want, k := make([]uint32, n+16), make([]uint32, n+16), (n+7)&^7
+			if unpack(got[:k], src, width) != unpackGo(want[:k], src, width) || !slices.Equal(got, want) {
+				t.Errorf("unpacking %d values of %d bits", k, width)
+			}
+			fill(got[:n], 7)
+			if fillGo(want[:n], 7); !slices.Equal(got, want) {
+				t.Errorf("filling %d values", n)
+			}
+		}
+		got, want := make([]int64, n+8), make([]int64, n+8)
+		widen(got[:n], src)
+		if widenGo(want[:n], src); !slices.Equal(got, want) {
+			t.Errorf("widening %d values", n)
+		}
+		for width := 1; width <= 8; width++ {
+			fromBigEndian(got[:n], src, width)
+			if fromBigEndianGo(want[:n], src, width); !slices.Equal(got, want) {
+				t.Errorf("reversing %d values of %d bytes", n, width)
+			}
+		}
+	}
+}
+
+// The specification's example of the encoding that no current writer uses.
+func TestBitPackedLevels(t *testing.T) {
+	levels, rest, err := cutLevels([]byte{0b00000101, 0b00111001, 0b01110111, 42}, 7, spec.BitPacked, 8)
+	got := make([]uint32, 8)
+	if err == nil {
+		_, err = levels.read(got)
+	}
+	if err != nil || !slices.Equal(got, []uint32{0, 1, 2, 3, 4, 5, 6, 7}) || len(rest) != 1 {
+		t.Errorf("got %v, then %v; error %v", got, rest, err)
+	}
+}
