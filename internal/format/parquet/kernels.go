@@ -11,7 +11,7 @@ import (
 
 // unpackGo fills dst, whose length is a multiple of 8, with values of 1 to 32 bits, and returns the greatest.
 func unpackGo(dst []uint32, src []byte, width uint) uint32 {
-	bitpack.Unpack(dst, src, width)
+	bitpack.Unpack(dst, src[:cap(src)], width) // it reads into the padding
 	return slices.Max(dst)
 }
 

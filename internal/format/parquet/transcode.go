@@ -141,7 +141,7 @@ func decodeDeltas(dst []int64, data []byte, limit int) (numbers []int64, rest []
 			if width == 0 {
 				clear(part)
 			} else {
-				bitpack.Unpack(part, data, width)
+				bitpack.Unpack(part, data[:cap(data)], width)
 			}
 			for i, delta := range part {
 				last += least + delta
