@@ -6,6 +6,9 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 )
 
+// ExternalProperty is "TRUE" for an [External] table. A catalog keeps it in step with the kind, whichever is changed.
+const ExternalProperty = "EXTERNAL"
+
 // The table properties that only this driver knows. Each holds JSON.
 const (
 	NotNullProperty    = "hive.go.not_null"

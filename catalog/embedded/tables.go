@@ -79,11 +79,11 @@ func (s *store) claim(name catalog.TableName) (*catalog.Database, error) {
 
 // CreateTable implements [catalog.Catalog].
 func (c *Catalog) CreateTable(ctx context.Context, table *catalog.Table) error {
-	table = table.Clone()
-	table.Name, table.Created = rules.Lower(table.Name), orNow(table.Created)
-	if err := rules.CheckTable(table); err != nil {
+	table, err := rules.NewTable(table)
+	if err != nil {
 		return err
 	}
+	table.Created = orNow(table.Created)
 	return c.write(ctx, func(s *store) error {
 		database, err := s.claim(table.Name)
 		if err != nil {

@@ -57,8 +57,33 @@ func CheckDropDatabase(name string, tables []string) error {
 	return nil
 }
 
-// CheckTable refuses a table that would not be read back as it is.
-func CheckTable(table *catalog.Table) error {
+// NewTable returns a checked copy of a table that is to be created.
+func NewTable(table *catalog.Table) (*catalog.Table, error) {
+	table = table.Clone()
+	table.Name = Lower(table.Name)
+	if table.Kind == catalog.Managed && MarkedExternal(table) {
+		table.Kind = catalog.External
+	}
+	markKind(table)
+	return table, checkTable(table)
+}
+
+// MarkedExternal reports whether a table has the property by which Hive knows an external one.
+func MarkedExternal(table *catalog.Table) bool {
+	return strings.EqualFold(table.Properties[catalog.ExternalProperty], "true")
+}
+
+func markKind(table *catalog.Table) {
+	switch marked := MarkedExternal(table); {
+	case table.Kind == catalog.External && !marked:
+		table.Properties[catalog.ExternalProperty] = "TRUE"
+	case table.Kind == catalog.Managed && marked:
+		delete(table.Properties, catalog.ExternalProperty)
+	}
+}
+
+// checkTable refuses a table that would not be read back as it is.
+func checkTable(table *catalog.Table) error {
 	if err := CheckName(table.Name.Table); err != nil {
 		return err
 	}
@@ -80,11 +105,19 @@ func ChangeTable(table *catalog.Table, change func(*catalog.Table) error) (*cata
 	if err := change(changed); err != nil {
 		return nil, err
 	}
+	changed = changed.Clone() // change may have left a map nil, or shared
 	changed.Name = Lower(changed.Name)
+	if changed.Kind == table.Kind && table.Kind != catalog.View && MarkedExternal(changed) != MarkedExternal(table) {
+		changed.Kind = catalog.Managed
+		if MarkedExternal(changed) {
+			changed.Kind = catalog.External
+		}
+	}
+	markKind(changed)
 	if !slices.EqualFunc(table.PartitionKeys, changed.PartitionKeys, func(a, b catalog.Column) bool { return a.Name == b.Name }) {
 		return nil, hiveerr.New(hiveerr.Invalid, "partition keys cannot be added, dropped or renamed").InTable(table.Name.String())
 	}
-	return changed, CheckTable(changed)
+	return changed, checkTable(changed)
 }
 
 // CheckLeading refuses more leading values than the table has partition keys.
@@ -116,7 +149,7 @@ func ChangePartition(table *catalog.Table, partition *catalog.Partition, change 
 	if !slices.Equal(partition.Values, changed.Values) {
 		return nil, hiveerr.New(hiveerr.Invalid, "a partition's values cannot be altered; add one and drop the other").InTable(table.Name.String())
 	}
-	return changed, checkPartition(table, changed)
+	return changed.Clone(), checkPartition(table, changed)
 }
 
 // Column returns the stored column of the name.

@@ -1,0 +1,130 @@
+package metastore
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/remote"
+	"github.com/hivedriver/hive/options"
+)
+
+const (
+	defaultPort        = 9083
+	firstDelay         = 50 * time.Millisecond
+	connectionLifetime = time.Minute // each holds a thread of the server
+)
+
+// client makes calls through a pool of connections to whichever metastore answers.
+type client struct {
+	settings  options.Set
+	addresses []string
+	preferred atomic.Int32 // the address to try first
+	slots     *semaphore.Weighted
+	idle      *remote.Pool[*connection]
+	closed    atomic.Bool
+}
+
+func newClient(settings options.Set) (*client, error) {
+	uris := strings.Split(options.MetastoreURIs.Get(settings), ",")
+	for i, uri := range uris {
+		uris[i] = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(uri), "thrift://"), "/")
+	}
+	addresses, err := remote.Addresses(strings.Join(uris, ","), defaultPort)
+	if err != nil {
+		return nil, hiveerr.New(hiveerr.Config, "option %s must list servers as thrift://host:port", options.MetastoreURIs.Key)
+	}
+	limit := options.MetastoreConnections.Get(settings)
+	return &client{
+		settings: settings, addresses: addresses,
+		slots: semaphore.NewWeighted(int64(limit)), idle: remote.NewPool[*connection](limit, connectionLifetime),
+	}, nil
+}
+
+// call makes a call, whose arguments have the ids 1, 2 and so on. It tries again only if that cannot change anything twice.
+func (c *client) call(ctx context.Context, m method, arguments ...value) (value, error) {
+	if c.closed.Load() {
+		return value{}, hiveerr.New(hiveerr.Invalid, "the catalog is closed")
+	}
+	if err := c.slots.Acquire(ctx, 1); err != nil {
+		return value{}, hiveerr.From(err, hiveerr.Canceled)
+	}
+	defer c.slots.Release(1)
+	for attempt, timeouts := 0, 0; ; attempt++ {
+		conn, err := c.connect(ctx)
+		if err != nil && errors.Is(err, context.DeadlineExceeded) {
+			timeouts = len(c.addresses)
+		} else if err == nil {
+			limited, cancel := remote.WithTimeout(ctx, options.MetastoreTimeout.Get(c.settings))
+			result, answered, callErr := conn.call(limited, m, arguments...)
+			cancel()
+			if err = callErr; answered {
+				c.idle.Put(conn)
+				return result, err
+			}
+			conn.Close()
+			if ctx.Err() == nil {
+				c.idle.Flush()
+				c.preferred.Store(int32(conn.server+1) % int32(len(c.addresses)))
+			}
+			if !m.reads {
+				return value{}, hiveerr.New(hiveerr.UnknownOutcome,
+					"the metastore at %s did not answer %s, which may or may not have taken effect: %w", c.addresses[conn.server], m.name, err)
+			}
+			if errors.Is(err, context.DeadlineExceeded) {
+				timeouts++
+			}
+		}
+		if ctx.Err() != nil {
+			return value{}, hiveerr.New(hiveerr.Canceled, "waiting for the metastore at %s: %w", strings.Join(c.addresses, ","), ctx.Err())
+		}
+		// No server is waited for twice.
+		if attempt >= options.MetastoreRetries.Get(c.settings) || timeouts >= len(c.addresses) {
+			return value{}, c.unavailable(err)
+		}
+		if err := remote.BackOff(ctx, firstDelay, attempt); err != nil {
+			return value{}, err
+		}
+	}
+}
+
+// connect returns an idle connection, or a new one to the first server that accepts it.
+func (c *client) connect(ctx context.Context) (conn *connection, err error) {
+	for conn, found := c.idle.Take(); found; conn, found = c.idle.Take() {
+		if conn.alive() {
+			return conn, nil
+		}
+		conn.Close()
+	}
+	first := int(c.preferred.Load())
+	for i := range c.addresses {
+		server := (first + i) % len(c.addresses)
+		if conn, err = c.dial(ctx, server); err == nil {
+			c.preferred.Store(int32(server))
+			break
+		}
+	}
+	return conn, err
+}
+
+func (c *client) unavailable(err error) error {
+	servers := strings.Join(c.addresses, ",")
+	switch {
+	case errors.Is(err, context.DeadlineExceeded): // the driver's own limit, which must not pass for the caller's
+		return hiveerr.New(hiveerr.Unavailable, "the metastore at %s did not answer within the timeout", servers)
+	case errors.Is(err, io.EOF):
+		return hiveerr.New(hiveerr.Unavailable, "the metastore at %s hung up; it may expect another transport, protocol or authentication", servers)
+	}
+	return hiveerr.New(hiveerr.Unavailable, "cannot reach the metastore at %s: %w", servers, err)
+}
+
+func (c *client) close() {
+	c.closed.Store(true)
+	c.idle.Close()
+}

@@ -1,0 +1,181 @@
+// Package metastore is the [catalog.Catalog] of a Hive Metastore, 2.3 to 4.x, reached over Thrift.
+//
+// An alter keeps every field that it does not change, including those that the driver does not know. The server is
+// never left to move or delete data. A change whose answer was lost fails with [hiveerr.UnknownOutcome].
+// The metastore has no compare-and-swap, so of two processes that alter one object at once, the later wins.
+package metastore
+
+import (
+	"context"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/catalog/internal/rules"
+	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/options"
+)
+
+// Catalog is one catalog of a metastore. The functions given to its Alter methods must not call it.
+type Catalog struct {
+	client *client
+	name   *string // nil for the default catalog, so that Hive 2, which has no others, understands
+	user   string
+	batch  int
+
+	tables *lru.Cache[catalog.TableName, *catalog.Table] // as last read, to return the same pointer
+	seed   maphash.Seed
+	locks  [32]*semaphore.Weighted // so that this process's own alters do not undo each other
+}
+
+var _ catalog.Catalog = (*Catalog)(nil)
+
+const rememberedTables = 1024
+
+// New returns the catalog at [options.MetastoreURIs]. It connects when it is first used, as [options.User].
+func New(settings options.Set) (*Catalog, error) {
+	client, err := newClient(settings)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{client: client, user: options.User.Get(settings), batch: options.MetastoreBatch.Get(settings), seed: maphash.MakeSeed()}
+	if name := strings.ToLower(options.MetastoreCatalog.Get(settings)); name != options.MetastoreCatalog.Default {
+		c.name = optional(name)
+	}
+	c.tables, _ = lru.New[catalog.TableName, *catalog.Table](rememberedTables)
+	for i := range c.locks {
+		c.locks[i] = semaphore.NewWeighted(1)
+	}
+	return c, nil
+}
+
+// Close closes the connections. Later calls fail.
+func (c *Catalog) Close() error {
+	c.client.close()
+	return nil
+}
+
+// database names a database for the calls that have no field for the catalog.
+func (c *Catalog) database(name string) value {
+	if c.name != nil {
+		return textValue("@" + *c.name + "#" + name)
+	}
+	return textValue(name)
+}
+
+// checkDatabase refuses a name in which the server would see a catalog.
+func checkDatabase(name string) error {
+	if name == "" || name[0] == '@' {
+		return rules.NoDatabase(name)
+	}
+	return nil
+}
+
+// locked runs an alter of the named object.
+func (c *Catalog) locked(ctx context.Context, name catalog.TableName, alter func() error) error {
+	lock := c.locks[maphash.Comparable(c.seed, name)%uint64(len(c.locks))]
+	if err := lock.Acquire(ctx, 1); err != nil {
+		return hiveerr.From(err, hiveerr.Canceled)
+	}
+	defer lock.Release(1)
+	return alter()
+}
+
+func (c *Catalog) names(ctx context.Context, m method, arguments ...value) ([]string, error) {
+	reply, err := c.client.call(ctx, m, arguments...)
+	if err == nil && reply.encoded == nil {
+		err = hiveerr.New(hiveerr.Corrupt, "the metastore's answer to %s lacks its result", m.name)
+	}
+	names := each(reply.items(), value.text)
+	slices.Sort(names) // the server's order is its database's
+	return names, err
+}
+
+// reword replaces the server's words for an error of the code with the driver's own.
+func reword(err error, code hiveerr.Code, own error) error {
+	if hiveerr.Is(err, code) {
+		return own
+	}
+	return err
+}
+
+// Databases implements [catalog.Catalog].
+func (c *Catalog) Databases(ctx context.Context) ([]string, error) {
+	return c.names(ctx, getDatabases, c.database("*"))
+}
+
+// Database implements [catalog.Catalog].
+func (c *Catalog) Database(ctx context.Context, name string) (*catalog.Database, error) {
+	database, _, err := c.fetchDatabase(ctx, strings.ToLower(name))
+	return database, err
+}
+
+func (c *Catalog) fetchDatabase(ctx context.Context, name string) (*catalog.Database, value, error) {
+	if err := checkDatabase(name); err != nil {
+		return nil, value{}, err
+	}
+	var database hms.Database
+	reply, err := c.client.call(ctx, getDatabase, c.database(name))
+	if err == nil {
+		err = reply.decode(&database)
+	}
+	if err != nil {
+		return nil, reply, reword(err, missing, rules.NoDatabase(name))
+	}
+	return decodeDatabase(&database), reply, nil
+}
+
+// CreateDatabase implements [catalog.Catalog].
+func (c *Catalog) CreateDatabase(ctx context.Context, database *catalog.Database) error {
+	if err := rules.CheckName(database.Name); err != nil {
+		return err
+	}
+	encoded := c.encodeDatabase(database)
+	_, err := c.client.call(ctx, createDatabase, structValue(encoded))
+	return reword(err, exists, rules.DatabaseExists(encoded.Name))
+}
+
+// AlterDatabase implements [catalog.Catalog].
+func (c *Catalog) AlterDatabase(ctx context.Context, name string, change func(*catalog.Database) error) error {
+	name = strings.ToLower(name)
+	return c.locked(ctx, catalog.TableName{Database: name}, func() error {
+		database, stored, err := c.fetchDatabase(ctx, name)
+		if err != nil {
+			return err
+		}
+		changed, err := rules.ChangeDatabase(database, change)
+		if err != nil {
+			return err
+		}
+		patched := stored.patch(structValue(c.encodeDatabase(database)), structValue(c.encodeDatabase(changed)))
+		if _, err = c.client.call(ctx, alterDatabase, c.database(name), patched); err != nil {
+			return reword(err, missing, rules.NoDatabase(name))
+		}
+		// Hive 2 ignores a new location or comment without saying so.
+		now, err := c.Database(ctx, name)
+		if err == nil && (changed.Location != database.Location && now.Location == database.Location ||
+			changed.Comment != database.Comment && now.Comment == database.Comment) {
+			return hiveerr.New(hiveerr.Unsupported, "this metastore does not change the location or comment of database %s", name)
+		}
+		return nil
+	})
+}
+
+// DropDatabase implements [catalog.Catalog].
+func (c *Catalog) DropDatabase(ctx context.Context, name string) error {
+	name = strings.ToLower(name)
+	tables, err := c.Tables(ctx, name)
+	if err == nil {
+		err = rules.CheckDropDatabase(name, tables)
+	}
+	if err == nil {
+		deleteData, cascade := falseValue, falseValue
+		_, err = c.client.call(ctx, dropDatabase, c.database(name), deleteData, cascade)
+	}
+	return reword(err, missing, rules.NoDatabase(name))
+}

@@ -1,0 +1,193 @@
+package metastore
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/catalog/internal/rules"
+	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
+	"github.com/hivedriver/hive/hiveerr"
+)
+
+// keepStatistics stops the server from listing files to refresh statistics, which are the writer's business.
+var keepStatistics = structValue(&hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}})
+
+// insertOnlyTables is the capability without which the server hides such a table behind an error.
+const insertOnlyTables = 2
+
+// Tables implements [catalog.Catalog].
+func (c *Catalog) Tables(ctx context.Context, database string) ([]string, error) {
+	database = strings.ToLower(database)
+	if err := checkDatabase(database); err != nil {
+		return nil, err
+	}
+	names, err := c.names(ctx, getTables, c.database(database))
+	if err == nil && len(names) == 0 || hiveerr.Is(err, failed) { // either may mean that there is no such database
+		if _, err := c.Database(ctx, database); err != nil {
+			return nil, err
+		}
+	}
+	return names, err
+}
+
+// Table implements [catalog.Catalog]. While the table stays the same, so does the pointer.
+func (c *Catalog) Table(ctx context.Context, name catalog.TableName) (*catalog.Table, error) {
+	table, _, err := c.fetchTable(ctx, rules.Lower(name))
+	if err != nil {
+		return nil, err
+	}
+	if last, found := c.tables.Get(table.Name); found && reflect.DeepEqual(last, table) {
+		return last, nil
+	}
+	c.tables.Add(table.Name, table)
+	return table, nil
+}
+
+func (c *Catalog) fetchTable(ctx context.Context, name catalog.TableName) (*catalog.Table, value, error) {
+	reply, err := c.client.call(ctx, getTable, structValue(&hms.GetTableRequest{
+		DbName: name.Database, TblName: name.Table, CatName: c.name,
+		Capabilities: &hms.ClientCapabilities{Values: []int32{insertOnlyTables}},
+	}))
+	stored := reply.fields()[1]
+	var table hms.Table
+	if err == nil {
+		err = stored.decode(&table)
+	}
+	if err != nil {
+		return nil, stored, tableError(err, name)
+	}
+	return decodeTable(&table), stored, nil
+}
+
+func tableError(err error, name catalog.TableName) error {
+	if err == nil {
+		return nil
+	}
+	return hiveerr.From(reword(err, missing, rules.NoTable(name)), failed).InTable(name.String())
+}
+
+// CreateTable implements [catalog.Catalog].
+func (c *Catalog) CreateTable(ctx context.Context, table *catalog.Table) error {
+	table, err := rules.NewTable(table)
+	if err != nil {
+		return err
+	}
+	if table.Owner == "" {
+		table.Owner = c.user
+	}
+	_, err = c.client.call(ctx, createTable, structValue(c.encodeTable(table)), keepStatistics)
+	if hiveerr.Is(err, missing) || hiveerr.Is(err, refused) {
+		if _, err := c.Database(ctx, table.Name.Database); err != nil {
+			return err
+		}
+	}
+	return tableError(reword(err, exists, rules.TableExists(table.Name)), table.Name)
+}
+
+// AlterTable implements [catalog.Catalog].
+func (c *Catalog) AlterTable(ctx context.Context, name catalog.TableName, change func(*catalog.Table) error) error {
+	name = rules.Lower(name)
+	return c.locked(ctx, name, func() error {
+		table, stored, err := c.fetchTable(ctx, name)
+		if err != nil {
+			return err
+		}
+		changed, err := rules.ChangeTable(table, change)
+		if err != nil || reflect.DeepEqual(changed, table.Clone()) {
+			return err
+		}
+		touch(table.Properties, changed.Properties)
+		if changed.Name != name {
+			return c.rename(ctx, stored, table, changed)
+		}
+		return c.store(ctx, stored, table, changed)
+	})
+}
+
+// touch has the server note the time of a change, unless the change sets it.
+func touch(before, after map[string]string) {
+	const changeTime = "transient_lastDdlTime"
+	if before[changeTime] == after[changeTime] {
+		delete(after, changeTime)
+	}
+}
+
+// store replaces a table, which was decoded from stored.
+func (c *Catalog) store(ctx context.Context, stored value, table, changed *catalog.Table) error {
+	before := c.encodeTable(table)
+	before.Parameters = map[string]string{"": ""} // always replaced, which ends any disguise
+	patched := stored.patch(structValue(before), structValue(c.encodeTable(changed)))
+	_, err := c.client.call(ctx, alterTable, c.database(table.Name.Database), textValue(table.Name.Table), patched, keepStatistics)
+	return tableError(err, table.Name)
+}
+
+// The server moves the files of a table that it renames, unless the table is plainly external. So any other is
+// first disguised as that, with its true properties in disguiseProperty, where readers find them should the rename never come.
+const (
+	disguiseProperty   = "hive.go.before_rename"
+	translatedProperty = "TRANSLATED_TO_EXTERNAL" // Hive 4 moves such a table too
+)
+
+var disguisedProperties = []string{catalog.ExternalProperty, translatedProperty}
+
+func (c *Catalog) rename(ctx context.Context, stored value, table, changed *catalog.Table) error {
+	if _, err := c.Database(ctx, changed.Name.Database); err != nil {
+		return err
+	}
+	if _, _, err := c.fetchTable(ctx, changed.Name); err == nil {
+		return rules.TableExists(changed.Name)
+	} else if !hiveerr.Is(err, missing) {
+		return err
+	}
+	if table.Kind == catalog.View {
+		return c.store(ctx, stored, table, changed)
+	}
+	disguised, hidden := table.Clone(), map[string]string{}
+	for _, key := range disguisedProperties {
+		if text, given := table.Properties[key]; given {
+			hidden[key] = text
+		}
+	}
+	text, _ := json.Marshal(hidden) // strings cannot fail
+	delete(disguised.Properties, translatedProperty)
+	disguised.Properties[catalog.ExternalProperty], disguised.Properties[disguiseProperty] = "TRUE", string(text)
+	if err := c.store(ctx, stored, table, disguised); err != nil {
+		return err
+	}
+	err := c.store(ctx, stored, table, changed)
+	if err != nil && !hiveerr.Is(err, hiveerr.UnknownOutcome) {
+		_ = c.store(ctx, stored, table, table)
+	}
+	return err
+}
+
+// undisguise restores the properties of a table whose rename has not come, and reports whether it is one.
+func undisguise(properties map[string]string) bool {
+	var hidden map[string]string
+	if text, given := properties[disguiseProperty]; !given || json.Unmarshal([]byte(text), &hidden) != nil {
+		return false
+	}
+	delete(properties, disguiseProperty)
+	for _, key := range disguisedProperties {
+		if text, given := hidden[key]; given {
+			properties[key] = text
+		} else {
+			delete(properties, key)
+		}
+	}
+	return true
+}
+
+// DropTable implements [catalog.Catalog].
+func (c *Catalog) DropTable(ctx context.Context, name catalog.TableName) error {
+	name = rules.Lower(name)
+	if checkDatabase(name.Database) != nil {
+		return rules.NoTable(name)
+	}
+	deleteData := falseValue
+	_, err := c.client.call(ctx, dropTable, c.database(name.Database), textValue(name.Table), deleteData)
+	return tableError(err, name)
+}

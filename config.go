@@ -1,0 +1,137 @@
+package hive
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/connect"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/storage"
+)
+
+// Config says what to connect to. With neither Warehouse nor Metastores, the site files
+// in HIVE_CONF_DIR or HADOOP_CONF_DIR name the metastore. Printing a Config shows no secret.
+type Config struct {
+	// Warehouse is the folder of an embedded catalog and its tables. It is made on first use.
+	Warehouse string
+	// Metastores holds the addresses of a Hive Metastore, as host:port. They are tried in order.
+	Metastores []string
+	// Database is the database that a new connection uses; by default, "default".
+	Database string
+	// User is the user to act as; by default, HADOOP_USER_NAME, or else the process's user.
+	User string
+	// Options holds further options by key. They override the site files.
+	Options map[string]string
+}
+
+// ParseDSN reads a data source name, and checks its options. The forms are
+//
+//	./dir, /dir, file:///dir
+//	thrift://[user@]host:9083[,host2:9083][/database]
+//
+// and the empty one. Each may be followed by ?key=value&key=value.
+func ParseDSN(dsn string) (Config, error) {
+	target, err := connect.ParseDSN(dsn)
+	if err != nil {
+		return Config{}, err
+	}
+	take := func(option *options.Option[string]) string {
+		defer delete(target.Options, option.Key)
+		return target.Options[option.Key]
+	}
+	config := Config{Warehouse: target.Warehouse, Database: take(options.Database), User: take(options.User), Options: target.Options}
+	if uris := take(options.MetastoreURIs); uris != "" {
+		config.Metastores = strings.Split(strings.ReplaceAll(uris, "thrift://", ""), ",")
+	}
+	_, err = config.target()
+	return config, err
+}
+
+// target checks the configuration, without any I/O.
+func (c Config) target() (connect.Target, error) {
+	target := connect.Target{Warehouse: c.Warehouse, Options: map[string]string{}}
+	for key, text := range c.Options {
+		target.Options[strings.ToLower(key)] = text
+	}
+	if len(c.Metastores) > 0 {
+		target.Options[options.MetastoreURIs.Key] = connect.JoinURIs(c.Metastores)
+	}
+	if c.User != "" {
+		target.Options[options.User.Key] = c.User
+	}
+	if c.Database != "" {
+		target.Options[options.Database.Key] = c.Database
+	}
+	if database, given := target.Options[options.Database.Key]; given {
+		target.Options[options.Database.Key] = strings.ToLower(database)
+	}
+	if c.Warehouse != "" && target.Options[options.MetastoreURIs.Key] != "" {
+		return target, hiveerr.New(hiveerr.Config, "give a warehouse folder or a metastore, not both")
+	}
+	_, err := options.Set{}.With(options.ConnectorScope, target.Options)
+	return target, err
+}
+
+// open connects. The file system is an [io.Closer] too.
+func (c Config) open(ctx context.Context) (catalog.Catalog, storage.FileSystem, options.Set, error) {
+	target, err := c.target()
+	if err != nil {
+		return nil, nil, options.Set{}, err
+	}
+	return connect.Open(ctx, target)
+}
+
+// String gives the configuration as a data source name in which secrets are masked.
+func (c Config) String() string {
+	query := url.Values{}
+	for key, text := range c.Options {
+		query.Set(key, options.Masked(key, text))
+	}
+	var address string
+	if len(c.Metastores) > 0 {
+		address = "thrift://"
+		if c.User != "" {
+			address += url.User(c.User).String() + "@"
+		}
+		address += strings.Join(c.Metastores, ",")
+		if c.Database != "" {
+			address += "/" + url.PathEscape(c.Database)
+		}
+	} else {
+		address = folderDSN(c.Warehouse)
+		for key, text := range map[string]string{options.User.Key: c.User, options.Database.Key: c.Database} {
+			if text != "" {
+				query.Set(key, text)
+			}
+		}
+	}
+	if len(query) > 0 {
+		address += "?" + query.Encode()
+	}
+	return address
+}
+
+var plainFolder = regexp.MustCompile(`^(\.{0,2}/[^?]*|\.{0,2})$`)
+
+func folderDSN(dir string) string {
+	if plainFolder.MatchString(dir) {
+		return dir
+	}
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}).String()
+}
+
+// GoString is what the verb %#v prints. It masks secrets as String does.
+func (c Config) GoString() string { return fmt.Sprintf("hive.Config(%q)", c.String()) }
+
+// LogValue is what package slog records. It masks secrets as String does.
+func (c Config) LogValue() slog.Value { return slog.StringValue(c.String()) }

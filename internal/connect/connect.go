@@ -1,0 +1,119 @@
+// Package connect turns what a data source name says into a catalog, a file system and options.
+package connect
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/user"
+	"strings"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/catalog/embedded"
+	"github.com/hivedriver/hive/catalog/metastore"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/storage/hdfs"
+	"github.com/hivedriver/hive/storage/local"
+)
+
+// Forms shows the forms of a data source name, for error messages.
+const Forms = "./dir, /dir or file:///dir for a warehouse folder, or thrift://[user@]host:9083[,host2:9083][/database] for a metastore"
+
+// Target says what to connect to.
+type Target struct {
+	// Warehouse is the folder of an embedded catalog. Without one, [options.MetastoreURIs] names a metastore.
+	Warehouse string
+	// Options override the site files.
+	Options map[string]string
+}
+
+// Open connects to the target. The file system is an [io.Closer] too.
+// Among the options, [options.User] and [options.DefaultFS] are filled in.
+func Open(ctx context.Context, target Target) (catalog.Catalog, storage.FileSystem, options.Set, error) {
+	settings, err := target.settings()
+	if err != nil {
+		return nil, nil, settings, err
+	}
+	var definitions catalog.Catalog
+	var home string
+	if target.Warehouse != "" {
+		definitions, home, err = openEmbedded(target.Warehouse, settings)
+	} else {
+		definitions, home, err = openMetastore(ctx, settings)
+	}
+	if err != nil {
+		return nil, nil, settings, err
+	}
+	if scheme, authority, _ := storage.Split(home); scheme != "" {
+		settings = withDefault(settings, options.DefaultFS, scheme+"://"+authority+"/")
+	}
+	return definitions, &router{settings: settings, local: local.New(), hdfs: hdfs.New(settings)}, settings, nil
+}
+
+func (t Target) settings() (options.Set, error) {
+	given, err := options.Set{}.With(options.ConnectorScope, t.Options)
+	if err != nil {
+		return given, err
+	}
+	// A warehouse folder has nothing to do with the cluster that the environment describes.
+	site, err := readSite(given, t.Warehouse == "")
+	if err == nil {
+		site, err = site.With(options.ConnectorScope, t.Options)
+	}
+	return withDefault(site, options.User, processUser()), err
+}
+
+func withDefault(settings options.Set, option *options.Option[string], text string) options.Set {
+	if option.Get(settings) == "" {
+		settings, _ = settings.With(options.ConnectorScope, map[string]string{option.Key: text}) // any text will do
+	}
+	return settings
+}
+
+func processUser() string {
+	name := os.Getenv("HADOOP_USER_NAME")
+	if current, err := user.Current(); err == nil {
+		name = cmp.Or(name, current.Username[strings.LastIndexByte(current.Username, '\\')+1:]) // without a Windows domain
+	}
+	return name
+}
+
+// openEmbedded also returns the location of the default database.
+func openEmbedded(dir string, settings options.Set) (catalog.Catalog, string, error) {
+	definitions, err := embedded.Open(dir)
+	if err != nil {
+		return nil, "", err
+	}
+	if options.ReadOnly.Get(settings) {
+		_, err = os.Stat(dir)
+	} else {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err != nil {
+		return nil, "", storage.Error(err, definitions.Location())
+	}
+	return definitions, definitions.Location(), nil
+}
+
+// openMetastore also returns the location of the default database, if the user may know it.
+func openMetastore(ctx context.Context, settings options.Set) (catalog.Catalog, string, error) {
+	if options.MetastoreURIs.Get(settings) == "" {
+		return nil, "", hiveerr.New(hiveerr.Config,
+			"the data source name is empty, and no hive-site.xml in HIVE_CONF_DIR or HADOOP_CONF_DIR gives %s; use %s", options.MetastoreURIs.Key, Forms)
+	}
+	definitions, err := metastore.New(settings)
+	if err != nil {
+		return nil, "", err
+	}
+	database, err := definitions.Database(ctx, options.Database.Default)
+	switch {
+	case err == nil:
+		return definitions, database.Location, nil
+	case hiveerr.Is(err, hiveerr.Permission), hiveerr.Is(err, hiveerr.NotFound):
+		return definitions, "", nil
+	}
+	_ = definitions.Close()
+	return nil, "", err
+}

@@ -1,0 +1,122 @@
+// Package testenv gives tests a warehouse of their own: embedded, and on the cluster that HIVE_TEST_DSN names.
+package testenv
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/internal/connect"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/storage"
+)
+
+// Each runs a test as the subtests "embedded" and "cluster", each with the name of a data source whose database is new.
+func Each(t *testing.T, test func(t *testing.T, dsn string)) {
+	t.Helper()
+	t.Run("embedded", func(t *testing.T) { test(t, Embedded(t)) })
+	t.Run("cluster", func(t *testing.T) { test(t, Cluster(t)) })
+}
+
+// Embedded returns the name of an empty warehouse that lasts as long as the test.
+func Embedded(t testing.TB) string { return t.TempDir() }
+
+// Cluster returns a data source name whose database is new on the cluster. It skips the test if there is no cluster.
+// When the test ends, that database is dropped with its files, and so is any whose name starts with its name.
+func Cluster(t testing.TB) string {
+	t.Helper()
+	dsn := os.Getenv("HIVE_TEST_DSN")
+	if dsn == "" {
+		t.Skip("HIVE_TEST_DSN is not set; scripts/cluster start prints one")
+	}
+	target, err := connect.ParseDSN(dsn)
+	must(t, err)
+	env := Open(t, dsn)
+	database := "test_" + strings.ToLower(rand.Text()[:12])
+	must(t, env.Catalog.CreateDatabase(t.Context(), &catalog.Database{Name: database}))
+	t.Cleanup(func() { env.dropDatabases(t, database) })
+
+	settings := target.Options
+	delete(settings, options.MetastoreURIs.Key)
+	delete(settings, options.Database.Key)
+	dsn = options.MetastoreURIs.Get(env.Options) + "/" + database
+	for key, text := range settings {
+		dsn = With(dsn, key, text)
+	}
+	return dsn
+}
+
+// With adds an option to a data source name.
+func With(dsn, key, text string) string {
+	separator := "?"
+	if strings.Contains(dsn, "?") {
+		separator = "&"
+	}
+	return dsn + separator + url.Values{key: {text}}.Encode()
+}
+
+// Env is what a data source name leads to.
+type Env struct {
+	Catalog  catalog.Catalog
+	Files    storage.FileSystem
+	Options  options.Set
+	Database *catalog.Database // the one that the name selects
+}
+
+// Open connects to a data source until the test ends.
+func Open(t testing.TB, dsn string) *Env {
+	t.Helper()
+	target, err := connect.ParseDSN(dsn)
+	must(t, err)
+	env := &Env{}
+	env.Catalog, env.Files, env.Options, err = connect.Open(t.Context(), target)
+	must(t, err)
+	t.Cleanup(func() {
+		_ = env.Catalog.Close()
+		_ = env.Files.(io.Closer).Close()
+	})
+	env.Database, err = env.Catalog.Database(t.Context(), options.Database.Get(env.Options))
+	must(t, err)
+	return env
+}
+
+// Name returns the name of a table in the environment's database.
+func (e *Env) Name(table string) catalog.TableName {
+	return catalog.TableName{Database: e.Database.Name, Table: table}
+}
+
+func (e *Env) dropDatabases(t testing.TB, prefix string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	defer cancel()
+	names, err := e.Catalog.Databases(ctx)
+	must(t, err)
+	for _, name := range names {
+		if !strings.HasPrefix(name, prefix) {
+			continue
+		}
+		database, err := e.Catalog.Database(ctx, name)
+		must(t, err)
+		tables, err := e.Catalog.Tables(ctx, name)
+		must(t, err)
+		for _, table := range tables {
+			must(t, e.Catalog.DropTable(ctx, catalog.TableName{Database: name, Table: table}))
+		}
+		must(t, e.Catalog.DropDatabase(ctx, name))
+		if strings.HasPrefix(storage.Base(database.Location), prefix) { // never a folder that the test only pointed at
+			must(t, e.Files.RemoveAll(ctx, database.Location))
+		}
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
