@@ -105,6 +105,8 @@ func (c Codec) decompress(dst, src []byte) (int, error) {
 		return lz4.UncompressBlock(src, dst)
 	case LZO:
 		return lzo.Decompress(src, dst)
+	case Deflate:
+		return inflate(dst, src)
 	case Zstd:
 		decoder := zstdBlockDecoders.Get().(*zstd.Decoder)
 		defer zstdBlockDecoders.Put(decoder)

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package codec
+
+func inflateBulk(f *inflater) { inflateBulkGo(f) }
