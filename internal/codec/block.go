@@ -14,6 +14,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/codec/snappy"
 )
 
 // Decompress expands src into dst and returns the number of bytes. To need more than len(dst) is an error.
@@ -96,11 +97,7 @@ func (c Codec) decompress(dst, src []byte) (int, error) {
 		}
 		return copy(dst, src), nil
 	case Snappy:
-		if n, err := s2.DecodedLen(src); err == nil && n > len(dst) {
-			return 0, errTooLong
-		}
-		out, err := s2.Decode(dst, src)
-		return len(out), err
+		return snappy.Decode(dst, src)
 	case LZ4:
 		return lz4.UncompressBlock(src, dst)
 	case LZO:
@@ -155,8 +152,7 @@ func (c Codec) Compress(dst, src []byte) ([]byte, error) {
 	case None:
 		return append(dst, src...), nil
 	case Snappy:
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
-		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))], nil
+		return snappy.Encode(dst, src), nil
 	case LZ4:
 		compressor := lz4Compressors.Get().(*lz4.Compressor)
 		defer lz4Compressors.Put(compressor)
