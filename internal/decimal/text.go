@@ -40,16 +40,19 @@ func Append(dst []byte, x types.Int128, scale int) []byte {
 }
 
 // Parse reads a number such as "-1.5" or "2e3", rounded half up to scale.
-func Parse(text []byte, scale int) (types.Int128, bool) {
+func Parse(text []byte, scale int) (types.Int128, bool) { return ParseRounded(text, scale, HalfUp) }
+
+// ParseRounded is [Parse] with a choice of rounding.
+func ParseRounded(text []byte, scale int, rounding Rounding) (types.Int128, bool) {
 	w, written, ok := scan(text)
 	if !ok {
 		return types.Int128{}, false
 	}
 	if n := w.magnitude; n[1]|n[2]|n[3]|n[0]>>63 == 0 {
 		x, _ := w.narrow()
-		return Rescale(x, written, scale)
+		return Round(x, written, scale, rounding)
 	}
-	return w.rescale(scale-written, HalfUp)
+	return w.rescale(scale-written, rounding)
 }
 
 // ParseExact reads a number at the scale it is written with, and fails unless a DECIMAL holds it exactly.
@@ -60,7 +63,7 @@ func ParseExact(text []byte) (types.Value, bool) {
 	return Value(x, scale), ok && fits && scale <= types.MaxPrecision
 }
 
-// scan keeps the first 58 digits or more, which is enough to round half up to 38.
+// scan keeps the first 58 digits or more, and makes the last of them odd if any that it drops is not zero.
 func scan(text []byte) (w wide, scale int, ok bool) {
 	text, w.negative = CutSign(text)
 	var small uint64
@@ -82,6 +85,7 @@ func scan(text []byte) (w wide, scale int, ok bool) {
 			w.magnitude, _ = w.magnitude.timesWord(10)
 			w.magnitude = w.magnitude.add(uint256{digit})
 		default:
+			w.magnitude[0] |= min(digit, 1)
 			scale--
 		}
 		if point {

@@ -1,0 +1,158 @@
+package function
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/cast"
+	"github.com/hivedriver/hive/internal/decimal"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/types"
+)
+
+// Comparable returns a and b held the same way, so that they compare as Hive compares them.
+func Comparable(a, b *expr.Expr) (a2, b2 *expr.Expr, err error) {
+	t, err := comparisonType(a, b)
+	if err != nil {
+		return nil, nil, err
+	}
+	return forComparison(a, t, b.Type), forComparison(b, t, a.Type), nil
+}
+
+func isExact(t types.Type) bool { return t.IsInteger() || t.Kind == types.KindDecimal }
+
+func comparisonType(x, y *expr.Expr) (types.Type, error) {
+	if x.Type.Kind > y.Type.Kind {
+		x, y = y, x
+	}
+	a, b := x.Type, y.Type
+	switch {
+	case a.Kind == types.KindFloat && b.Kind == types.KindDouble && y.Op == expr.OpParameter:
+		return a, nil // Go has given it as a float64, just as a FLOAT is given to Go
+	case a.Kind == types.KindBoolean && b.IsNumeric():
+		return b, nil
+	case a.Kind == types.KindBoolean && b.IsText():
+		return a, nil
+	case isExact(a) && b.Kind == types.KindDecimal:
+		a = decimal.TypeOf(a)
+		scale := int(max(a.Scale, b.Scale))
+		return types.Decimal(min(int(max(a.Precision-a.Scale, b.Precision-b.Scale))+scale, types.MaxPrecision), scale), nil
+	case b.IsText() && (a.Kind == types.KindBigInt || a.Kind == types.KindDecimal):
+		// One more digit of fraction leaves room between any two values of a.
+		return types.Decimal(types.MaxPrecision, min(int(a.Scale)+1, types.MaxPrecision)), nil
+	case b.IsText() && a.Kind == types.KindFloat && isGiven(y):
+		return a, nil
+	case b.IsText() && a.IsNumeric():
+		return types.Double, nil
+	case b.Kind == types.KindChar && a.IsText() && isGiven(x):
+		return types.Char(types.MaxVarcharLength), nil // drops the literal's trailing spaces, and cuts nothing that could match
+	case a.IsText() && b.Kind >= types.KindBinary && !b.IsNested():
+		return b, nil
+	}
+	if common, ok := cast.Common(a, b); ok {
+		return common, nil
+	}
+	return a, hiveerr.New(hiveerr.Invalid, "cannot compare %s with %s", a, b)
+}
+
+// isGiven reports whether e is a literal or a parameter.
+func isGiven(e *expr.Expr) bool { return e.Op == expr.OpConstant || e.Op == expr.OpParameter }
+
+// forComparison converts e to t, the type in which it is compared with a value of the other type.
+func forComparison(e *expr.Expr, t, other types.Type) *expr.Expr {
+	own := decimal.TypeOf(e.Type)
+	switch {
+	case e.Type.Within(t) && other.Within(t) && e.Type.IsWide() == t.IsWide():
+		return e
+	case t.Kind == types.KindDecimal && (own.IsText() || own.Kind == types.KindDecimal && own.Precision-own.Scale > t.Precision-t.Scale):
+		key, _ := call{name: "as_comparable", args: []*expr.Expr{e}, result: t}.rows(plain, orderKey)
+		return key
+	}
+	return expr.Cast(e, t)
+}
+
+// orderKey is a cast to a DECIMAL of 38 digits that keeps the order among that type's values: a number
+// that is too large becomes one just past them all, and text with too many digits falls between its neighbours.
+func orderKey(r *row) {
+	var key types.Int128
+	var ok, negative bool
+	if scale := int(r.out.Type.Scale); r.args[0].Type.IsText() {
+		text := bytes.TrimSpace(r.bytes(0))
+		floor, fits := decimal.ParseRounded(text, scale-1, decimal.Floor)
+		if ok = fits && decimal.Fits(floor, types.MaxPrecision-1); ok {
+			ceiling, _ := decimal.ParseRounded(text, scale-1, decimal.Ceiling)
+			key = floor.Add(ceiling).Mul(types.Widen(5))
+		} else if f, isNumber := cast.ParseFloat(text, 64); !r.nullUnless(isNumber) {
+			return
+		} else if negative = f < 0; math.Abs(f) < math.Pow10(types.MaxPrecision-scale) {
+			key, ok = decimal.FromFloat(f, 64, scale, decimal.HalfUp) // such as '1d'
+		}
+	} else {
+		key, ok = decimal.Rescale(r.wide(0), r.scale(0), scale)
+		negative = r.wide(0).Hi < 0
+	}
+	if !ok {
+		if key = decimal.Pow10(types.MaxPrecision); negative {
+			key = key.Neg()
+		}
+	}
+	r.out.SetInt128(r.i, key)
+}
+
+func compare(c call) (*expr.Expr, error) {
+	a, b, err := Comparable(c.args[0], c.args[1])
+	if err != nil {
+		return nil, err
+	}
+	return expr.Predicate(c.name, a, b), nil
+}
+
+// In returns the condition that e equals an entry of the list, which is not empty.
+func In(e *expr.Expr, list []*expr.Expr) (*expr.Expr, error) {
+	var alternatives []*expr.Expr
+	for _, group := range groupAlike(list) {
+		sample := *group[0]
+		var err error
+		if sample.Type, err = commonType("IN", group); err != nil {
+			return nil, err
+		}
+		t, err := comparisonType(e, &sample)
+		if err != nil {
+			return nil, err
+		}
+		args := append(make([]*expr.Expr, 0, 1+len(group)), forComparison(e, t, sample.Type))
+		for _, entry := range group {
+			args = append(args, expr.Cast(forComparison(entry, t, e.Type), t))
+		}
+		alternatives = append(alternatives, &expr.Expr{Op: expr.OpIn, Type: types.Boolean, Args: args})
+	}
+	return expr.Or(alternatives...), nil
+}
+
+// groupAlike splits a list into groups whose common type compares as each of theirs does.
+func groupAlike(list []*expr.Expr) (groups [][]*expr.Expr) {
+	type likeness struct {
+		kind  types.Kind
+		scale uint8
+	}
+	places := map[likeness]int{}
+	for _, entry := range list {
+		key := likeness{kind: entry.Type.Kind}
+		switch t := decimal.TypeOf(entry.Type); {
+		case t.IsText():
+			key.kind = types.KindString
+		case t.Kind == types.KindDecimal && t.Precision <= 19:
+			key.kind = types.KindBigInt
+		case t.Kind == types.KindDecimal:
+			key.scale = t.Scale
+		}
+		place, found := places[key]
+		if !found && (key.kind != types.KindVoid || groups == nil) {
+			place, groups = len(groups), append(groups, nil)
+			places[key] = place
+		}
+		groups[place] = append(groups[place], entry)
+	}
+	return groups
+}

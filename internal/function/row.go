@@ -1,0 +1,137 @@
+package function
+
+import (
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/cast"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/loops"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// maxText is the most bytes of text that a function makes for one batch.
+const maxText = 1 << 30
+
+// row gives a function the arguments of one row, and takes its result. Text that it gives is valid only for that row.
+type row struct {
+	name   string
+	traits traits
+	env    *expr.Env
+	each   func(*row)
+
+	args []*vector.Vector
+	out  *vector.Vector
+	i    int
+	err  error
+}
+
+func (r *row) run(out *vector.Vector, args []*vector.Vector) error {
+	r.out, r.args, r.err = out, args, nil
+	if r.traits&slicesFirst != 0 {
+		out.Borrow(args[0].Data)
+	}
+	nulls := out.Nulls
+	for i := 0; i < out.Len && r.err == nil; i++ {
+		if len(nulls) == 0 || !nulls[i] {
+			r.i = i
+			r.each(r)
+		}
+	}
+	return r.err
+}
+
+func (r *row) has(k int) bool          { return k < len(r.args) }
+func (r *row) isNull(k int) bool       { return r.args[k].IsNull(r.i) }
+func (r *row) int(k int) int64         { return r.args[k].Ints[r.i] }
+func (r *row) wide(k int) types.Int128 { return r.args[k].Int128(r.i) }
+func (r *row) float(k int) float64     { return r.args[k].Floats[r.i] }
+func (r *row) text(k int) string       { return r.args[k].Text(r.i) }
+func (r *row) bytes(k int) []byte      { return r.args[k].Bytes(r.i) }
+func (r *row) scale(k int) int         { return int(r.args[k].Type.Scale) }
+
+// list returns the rows of argument k's children that are its elements.
+func (r *row) list(k int) (start, end int) {
+	span := r.args[k].Spans[r.i]
+	return int(span.Start), int(span.Start + span.Len)
+}
+
+func (r *row) intOr(k int, absent int64) int64 {
+	if r.has(k) {
+		return r.int(k)
+	}
+	return absent
+}
+
+func (r *row) textOr(k int, absent string) string {
+	if r.has(k) {
+		return r.text(k)
+	}
+	return absent
+}
+
+func (r *row) setNull()           { r.out.SetNull(r.i) }
+func (r *row) setInt(n int64)     { r.out.Ints[r.i] = n }
+func (r *row) setCount(n int)     { r.out.Ints[r.i] = int64(n) }
+func (r *row) setBool(b bool)     { r.out.Ints[r.i] = int64(loops.Bit(b)) }
+func (r *row) setFloat(f float64) { r.out.Floats[r.i] = f }
+func (r *row) setText(s string)   { r.setBuilt(append(r.buffer(), s...)) }
+
+// nullUnless makes the result NULL unless ok, which it returns.
+func (r *row) nullUnless(ok bool) bool {
+	if !ok {
+		r.setNull()
+	}
+	return ok
+}
+
+// buffer returns what to append the result to; setBuilt takes it back.
+func (r *row) buffer() []byte { return r.out.Data }
+
+func (r *row) setBuilt(buffer []byte) {
+	if r.hasRoom(int64(len(buffer) - len(r.out.Data))) {
+		r.out.Spans[r.i] = r.out.Extend(buffer)
+	}
+}
+
+// hasRoom fails unless the result may be n bytes long.
+func (r *row) hasRoom(n int64) bool {
+	if n > int64(maxText-len(r.out.Data)) {
+		r.fail(hiveerr.Limit, "makes more than 1 GiB of text at once")
+	}
+	return r.err == nil
+}
+
+// setPart makes bytes start to end of the first argument the result, for a function that slicesFirst.
+func (r *row) setPart(start, end int) {
+	r.out.Spans[r.i] = vector.Span{Start: r.args[0].Spans[r.i].Start + uint32(start), Len: uint32(end - start)}
+}
+
+// setList makes the result what has been appended to its children since they had start rows.
+func (r *row) setList(start int) {
+	r.out.Spans[r.i] = vector.Span{Start: uint32(start), Len: uint32(r.out.Children[0].Len - start)}
+}
+
+// setChecked sets a result of the integer layout, or fails if it was lost or its type cannot hold it.
+func (r *row) setChecked(x types.Int128, ok bool) {
+	if least, greatest := cast.Range(r.out.Type); ok && x.Compare(least) >= 0 && x.Compare(greatest) <= 0 {
+		r.out.SetInt128(r.i, x)
+		return
+	}
+	var operands []byte
+	for k, arg := range r.args {
+		operands = cast.AppendText(append(operands, ", "[:2*min(k, 1)]...), arg, r.i)
+	}
+	r.err = hiveerr.New(hiveerr.Overflow, "overflow: the result of %s on %s does not fit the type %s", r.name, operands, r.out.Type)
+}
+
+func (r *row) fail(code hiveerr.Code, format string, args ...any) {
+	r.err = hiveerr.New(code, "%s "+format, append([]any{r.name}, args...)...)
+}
+
+// check reports whether err is nil, and fails if it is not.
+func (r *row) check(err error) bool {
+	if err != nil {
+		r.err = hiveerr.New(hiveerr.From(err, hiveerr.BadValue).Code, "%s: %s", r.name, hiveerr.From(err, hiveerr.BadValue).Message)
+	}
+	return err == nil
+}
