@@ -36,7 +36,7 @@ func parseBloomIndex(m message) *bloomIndex {
 		for id, f := range encoded.fields() {
 			switch {
 			case id == 1:
-				filter.probes = min(f.small(), maxBloomProbes)
+				filter.probes = f.small()
 			case id == 2 && f.bytes == nil:
 				filter.bits = binary.LittleEndian.AppendUint64(filter.bits, f.number)
 			case id == 2, id == 3:
@@ -49,7 +49,7 @@ func parseBloomIndex(m message) *bloomIndex {
 }
 
 func (f bloomFilter) mayHoldAny(hashes []uint64) bool {
-	return len(f.bits) == 0 || slices.ContainsFunc(hashes, f.mayHold)
+	return len(f.bits) == 0 || f.probes > maxBloomProbes || slices.ContainsFunc(hashes, f.mayHold)
 }
 
 func (f bloomFilter) mayHold(hash uint64) bool {
@@ -76,11 +76,9 @@ func (t *test) bloomStream(w writerIdentity) (kind streamKind, ok bool) {
 		kind = bloomStream
 	}
 	switch {
-	case c.streams[kind].Length == 0, w.id != javaWriter && w.id != cppWriter:
+	case c.streams[kind].Length == 0, w.id != javaWriter && w.id != cppWriter, w.isJavaBefore(mendedBlooms):
 		return 0, false
 	case w.id == cppWriter && (badCppBlooms.MatchString(w.software) || c.typ.Kind == types.KindTinyInt):
-		return 0, false
-	case c.typ.IsText() && kind == bloomStream && w.isJavaBefore(mendedStringBlooms):
 		return 0, false
 	}
 	if t.hashes == nil && len(t.domain.Ranges) <= maxBloomValues {

@@ -36,7 +36,7 @@ const (
 // The versions of the Java writer that mended something. Other writers count from 6.
 const (
 	mendedMaxima         = 1
-	mendedStringBlooms   = 3
+	mendedBlooms         = 3 // some before have another layout, and none hashes strings as UTF-8
 	mendedDecimalNulls   = 4
 	mendedTimestampZones = 6
 	mendedShortDecimals  = 7 // broken only in the version before

@@ -183,7 +183,7 @@ func (t *tail) parsePostScript(script message) (footerLength int64) {
 func (t *tail) parseFooter(footer message) {
 	var encodedTypes []message
 	var schema message
-	t.hybrid = true
+	t.hybrid, t.rows = true, -1
 	for id, f := range footer.fields() {
 		switch id {
 		case 3:
@@ -225,17 +225,16 @@ func parseStripeInfo(m message) (s stripeInfo) {
 }
 
 func (t *tail) checkStripes() {
-	left, end := t.rows, int64(0)
+	var rows, end int64
 	for _, s := range t.stripes {
-		if left -= s.rows; left < 0 {
-			break
-		}
+		rows = field{number: uint64(rows + s.rows)}.size()
 		if s.offset < end || s.footerLength == 0 || s.footer().End() > t.stripeStatistics.Offset {
 			panic(corrupt("its stripes overlap or run past its end"))
 		}
 		end = s.footer().End()
 	}
-	if left != 0 {
-		panic(corrupt("its stripes do not add up to its %d rows", t.rows))
+	if t.rows >= 0 && rows != t.rows || t.rows < 0 && rows == 0 && t.stripeStatistics.Offset > int64(len(magic)) {
+		panic(corrupt("its stripes do not add up to its number of rows"))
 	}
+	t.rows = rows
 }
