@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/parquet-go/bitpack/unsafecast"
+
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/format/fetch"
 	"github.com/hivedriver/hive/types"
@@ -180,9 +182,13 @@ func (c *column) decodeDefinitions(entries int) (present int, err error) {
 		return 0, err
 	}
 	nulls, rows, slotLevel := vector.Resize(c.nulls, entries), 0, c.slotLevel
-	for _, level := range levels {
-		nulls[rows] = level != defined
-		rows, present = rows+toInt(level >= slotLevel), present+toInt(level == defined)
+	if slotLevel == 0 {
+		rows, present = entries, markNulls(nulls, levels, defined)
+	} else {
+		for _, level := range levels {
+			nulls[rows] = level != defined
+			rows, present = rows+toInt(level >= slotLevel), present+toInt(level == defined)
+		}
 	}
 	c.nulls = nulls[:rows*toInt(present < rows)]
 	return present, nil
@@ -203,7 +209,7 @@ func (c *column) decodeCodes(present int, selected []uint32) (err error) {
 		return errBadLevel
 	}
 	if len(c.nulls) > 0 {
-		c.partCodes = spread(c.partCodes[:present], c.nulls, c.nullCode())
+		spread32(c.partCodes, c.nulls, present, c.nullCode())
 	}
 	c.part.SetEncoded(&c.dictionary, c.partCodes)
 	return nil
@@ -257,28 +263,20 @@ func (c *column) join(isFirst bool) {
 func spreadVector(v *vector.Vector, nulls []bool) {
 	switch v.Type.Layout() {
 	case types.LayoutInteger:
-		if v.Ints = spread(v.Ints, nulls, 0); len(v.Highs) > 0 {
-			v.Highs = spread(v.Highs, nulls, 0)
+		if v.Ints = spreadWords(v.Ints, nulls); len(v.Highs) > 0 {
+			v.Highs = spreadWords(v.Highs, nulls)
 		}
 	case types.LayoutFloat:
-		v.Floats = spread(v.Floats, nulls, 0)
+		v.Floats = spreadWords(v.Floats, nulls)
 	default:
-		v.Spans = spread(v.Spans, nulls, vector.Span{})
+		v.Spans = spreadWords(v.Spans, nulls)
 	}
 	v.Len, v.Nulls = len(nulls), append(v.Nulls[:0], nulls...)
 }
 
-// spread moves values, in place, to the places that are not NULL, and puts null in the others.
-func spread[T any](values []T, nulls []bool, null T) []T {
-	left := len(values)
-	values = slices.Grow(values, len(nulls)-left)[:len(nulls)]
-	for i := len(nulls) - 1; i >= left; i-- {
-		if nulls[i] {
-			values[i] = null
-		} else {
-			left--
-			values[i] = values[left]
-		}
-	}
+func spreadWords[T int64 | float64 | vector.Span](values []T, nulls []bool) []T {
+	present := len(values)
+	values = slices.Grow(values, len(nulls)-present)[:len(nulls)]
+	spread64(unsafecast.Slice[uint64](values), nulls, present)
 	return values
 }

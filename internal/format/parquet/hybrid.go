@@ -126,7 +126,11 @@ func (h *hybrid) readSelected(dst, rows []uint32) (greatest uint32, err error) {
 
 // count moves past n values, and returns how many were equal to value.
 func (h *hybrid) count(value uint32, n int) (count int, err error) {
+	if h.take(value, n) {
+		return n, nil
+	}
 	var scratch [512]uint32
+	var differs [len(scratch)]bool
 	for n > 0 {
 		if err := h.ready(); err != nil {
 			return 0, err
@@ -139,9 +143,7 @@ func (h *hybrid) count(value uint32, n int) (count int, err error) {
 		} else {
 			k = min(k, len(scratch))
 			_, _ = h.read(scratch[:k]) // the run has them
-			for _, v := range scratch[:k] {
-				count += toInt(v == value)
-			}
+			count += markNulls(differs[:k], scratch[:k], value)
 		}
 		n -= k
 	}

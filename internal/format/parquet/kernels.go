@@ -35,3 +35,26 @@ func fromBigEndianGo(dst []int64, src []byte, width int) {
 		dst[i] = int64(binary.BigEndian.Uint64(src[i*width:i*width+8])) >> shift
 	}
 }
+
+// markNullsGo sets nulls where the level is not the defined one, and returns how often it is.
+func markNullsGo(nulls []bool, levels []uint32, defined uint32) (present int) {
+	for i, level := range levels {
+		nulls[i] = level != defined
+		present += toInt(level == defined)
+	}
+	return present
+}
+
+// spreadGo moves the first of values, of which so many are present, to the places that are not NULL, and puts null in
+// the others. It works from the end of nulls back to stop, and returns how many values are still to be moved.
+func spreadGo[T uint32 | uint64](values []T, nulls []bool, stop, present int, null T) int {
+	for i := len(nulls) - 1; i >= stop; i-- {
+		if nulls[i] {
+			values[i] = null
+		} else {
+			present--
+			values[i] = values[present]
+		}
+	}
+	return present
+}

@@ -39,6 +39,31 @@ var reversals = func() (shuffles [9][16]byte) {
 	return shuffles
 }()
 
+// spreads32[m] and spreads64[m] give the source of each 32-bit lane, or -1, where m has a bit for each value that is NULL.
+var spreads32, spreads64 = spreadTable(1), spreadTable(2)
+
+func spreadTable(lanesPerValue int) (table [256][8]int8) {
+	for mask := range table {
+		next := int8(0)
+		for lane := range 8 {
+			if table[mask][lane] = -1; mask>>(lane/lanesPerValue)&1 == 0 {
+				table[mask][lane] = next
+				next++
+			}
+		}
+	}
+	return table
+}
+
+//go:noescape
+func markNullsAVX2(nulls []bool, levels []uint32, defined uint32) int
+
+//go:noescape
+func spread32AVX2(values []uint32, nulls []bool, present int, null uint32)
+
+//go:noescape
+func spread64AVX2(values []uint64, nulls []bool, present int)
+
 //go:noescape
 func unpackAVX2(dst []uint32, src []byte, width uint, plan *unpackPlan) uint32
 
@@ -67,7 +92,7 @@ func fill(dst []uint32, value uint32) {
 }
 
 func widen(dst []int64, src []byte) {
-	if n := len(dst) &^ 7; cpu.X86.HasAVX2 && n > 0 {
+	if n := vectorPart(len(dst), 8); n > 0 {
 		widenAVX2(dst[:n], src[:4*n])
 		dst, src = dst[n:], src[4*n:]
 	}
@@ -75,9 +100,34 @@ func widen(dst []int64, src []byte) {
 }
 
 func fromBigEndian(dst []int64, src []byte, width int) {
-	if n := len(dst) &^ 3; cpu.X86.HasAVX2 && n > 0 {
+	if n := vectorPart(len(dst), 4); n > 0 {
 		fromBigEndianAVX2(dst[:n], src[:n*width+16], width, &reversals[width])
 		dst, src = dst[n:], src[n*width:]
 	}
 	fromBigEndianGo(dst, src, width)
+}
+
+// vectorPart returns how many of n values a kernel can take in steps of a power of two.
+func vectorPart(n, step int) int { return n &^ (step - 1) * toInt(cpu.X86.HasAVX2) }
+
+func markNulls(nulls []bool, levels []uint32, defined uint32) (present int) {
+	n := vectorPart(len(levels), 32)
+	if n > 0 {
+		present = markNullsAVX2(nulls[:n], levels[:n], defined)
+	}
+	return present + markNullsGo(nulls[n:], levels[n:], defined)
+}
+
+func spread32(values []uint32, nulls []bool, present int, null uint32) {
+	n := vectorPart(len(nulls), 8)
+	if present = spreadGo(values, nulls, n, present, null); n > 0 {
+		spread32AVX2(values[:n], nulls[:n], present, null)
+	}
+}
+
+func spread64(values []uint64, nulls []bool, present int) {
+	n := vectorPart(len(nulls), 4)
+	if present = spreadGo(values, nulls, n, present, 0); n > 0 {
+		spread64AVX2(values[:n], nulls[:n], present)
+	}
 }

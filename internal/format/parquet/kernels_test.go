@@ -38,6 +38,28 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 	}
 }
 
+func TestNullKernelsAgreeWithTheirTwins(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for n := range 300 {
+		levels, codes, words := make([]uint32, n), make([]uint32, n), make([]uint64, n)
+		for i := range n {
+			levels[i], codes[i], words[i] = min(random.Uint32N(uint32(1+n%9)), 2), random.Uint32(), random.Uint64()
+		}
+		nulls, wantNulls, wantCodes, wantWords := make([]bool, n), make([]bool, n), slices.Clone(codes), slices.Clone(words)
+		present := markNulls(nulls, levels, 2)
+		if present != markNullsGo(wantNulls, levels, 2) || !slices.Equal(nulls, wantNulls) {
+			t.Fatalf("marking %d NULLs", n)
+		}
+		spread32(codes, nulls, present, 9)
+		spread64(words, nulls, present)
+		spreadGo(wantCodes, nulls, 0, present, 9)
+		spreadGo(wantWords, nulls, 0, present, 0)
+		if !slices.Equal(codes, wantCodes) || !slices.Equal(words, wantWords) {
+			t.Fatalf("spreading %d values", n)
+		}
+	}
+}
+
 // The specification's example of the encoding that no current writer uses.
 func TestBitPackedLevels(t *testing.T) {
 	levels, rest, err := cutLevels([]byte{0b00000101, 0b00111001, 0b01110111, 42}, 7, spec.BitPacked, 8)

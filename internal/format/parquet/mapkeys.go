@@ -3,11 +3,14 @@ package parquet
 import (
 	"slices"
 
+	"github.com/hivedriver/hive/internal/keytable"
 	"github.com/hivedriver/hive/vector"
 )
 
 // keyDeduplicator removes the repeated keys that a file's maps may have.
 type keyDeduplicator struct {
+	hasher             keytable.Hasher
+	hashes             []uint64
 	order              []uint32
 	keyRows, valueRows []uint32
 	keys, values       vector.Vector
@@ -16,7 +19,11 @@ type keyDeduplicator struct {
 // keepLast leaves each key of a map where it first stands, with the last of its values.
 func (d *keyDeduplicator) keepLast(maps *vector.Vector) {
 	keys := maps.Children[0]
-	if !slices.ContainsFunc(maps.Spans, func(span vector.Span) bool { return d.hasRepeats(keys, span) }) {
+	if keys.Len == 0 {
+		return
+	}
+	hashes := d.hasher.Hash(maps.Children[:1], keys.Len)
+	if !slices.ContainsFunc(maps.Spans, func(span vector.Span) bool { return d.hasRepeats(hashes[span.Start:][:span.Len]) }) {
 		return
 	}
 	const dropped = ^uint32(0)
@@ -44,10 +51,14 @@ func (d *keyDeduplicator) keepLast(maps *vector.Vector) {
 	maps.Children[0], maps.Children[1] = &d.keys, &d.values
 }
 
-func (d *keyDeduplicator) hasRepeats(keys *vector.Vector, span vector.Span) bool {
-	order := d.sorted(keys, span)
-	for k := 1; k < len(order); k++ {
-		if vector.Compare(keys, int(order[k-1]), keys, int(order[k])) == 0 {
+func (d *keyDeduplicator) hasRepeats(hashes []uint64) bool {
+	if len(hashes) > 32 {
+		d.hashes = append(d.hashes[:0], hashes...)
+		slices.Sort(d.hashes)
+		return len(slices.Compact(d.hashes)) < len(hashes)
+	}
+	for k, hash := range hashes {
+		if slices.Contains(hashes[:k], hash) {
 			return true
 		}
 	}

@@ -30,8 +30,6 @@ const (
 	formBytes
 )
 
-const unixJulianDay = 2440588
-
 // converter decodes the plain values of one leaf.
 type converter struct {
 	typ     types.Type // the file's own, as near as Hive has one
@@ -129,7 +127,7 @@ func (c *converter) decode(out *vector.Vector, data []byte, n int) (size int, er
 	}
 	out.Reset(c.typ)
 	out.Len = n
-	if c.width == 0 || c.form == formBytes || c.form == formBigEndian && c.width > 8 {
+	if c.width == 0 || c.form == formBytes || c.form == formBigEndian && c.width > 16 {
 		out.Spans = vector.Resize(out.Spans, n)
 		if size, err = findSpans(out.Spans, data, c.width); err != nil {
 			return 0, err
@@ -141,6 +139,8 @@ func (c *converter) decode(out *vector.Vector, data []byte, n int) (size int, er
 	} else if c.form == formFloat {
 		out.Floats = vector.Resize(out.Floats, n)
 		decodeFloats(out.Floats, data[:size], c.width)
+	} else if c.form == formBigEndian && c.width > 8 {
+		return size, decodeWideDecimals(out, data, c.width)
 	} else {
 		out.Ints = vector.Resize(out.Ints, n)
 		c.decodeIntegers(out, data[:size])
@@ -182,6 +182,23 @@ func findSpans(spans []vector.Span, data []byte, width int) (size int, err error
 	return size, nil
 }
 
+var errLargeDecimal = hiveerr.New(hiveerr.BadValue, "the file has a decimal with more digits than its type")
+
+// decodeWideDecimals fills out from big-endian numbers of 9 to 16 bytes.
+func decodeWideDecimals(out *vector.Vector, data []byte, width int) error {
+	lows, highs := vector.Resize(out.Ints, out.Len), vector.Resize(out.Highs, out.Len)
+	shift, excess := uint(128-8*width)&63, int64(0)
+	for i := range lows {
+		digits := data[i*width : (i+1)*width]
+		high, low := int64(binary.BigEndian.Uint64(digits))>>shift, int64(binary.BigEndian.Uint64(digits[width-8:]))
+		highs[i], lows[i], excess = high, low, excess|(high^low>>63)
+	}
+	if out.Ints, out.Highs = lows, highs[:out.Len*toInt(excess != 0)]; excess != 0 && !out.Type.IsWide() {
+		return errLargeDecimal
+	}
+	return nil
+}
+
 // decimalsOfSpans replaces out's spans of data with the big-endian numbers in them.
 func decimalsOfSpans(out *vector.Vector, data []byte) error {
 	out.Ints = vector.Resize(out.Ints, out.Len)
@@ -192,7 +209,7 @@ func decimalsOfSpans(out *vector.Vector, data []byte) error {
 		}
 		x := decimal.FromBigEndian(digits)
 		if _, fits := x.Int64(); len(digits) > 16 || !fits && !out.Type.IsWide() {
-			return hiveerr.New(hiveerr.BadValue, "the file has a decimal that does not fit %v", out.Type)
+			return errLargeDecimal
 		}
 		out.SetInt128(i, x)
 	}
@@ -235,10 +252,7 @@ func (c *converter) decodeIntegers(out *vector.Vector, data []byte) {
 	case c.form == formBigEndian:
 		fromBigEndian(ints, data, c.width)
 	case c.form == formInt96:
-		for i := range ints {
-			nanos, day := int64(binary.LittleEndian.Uint64(data[12*i:])), int32(binary.LittleEndian.Uint32(data[12*i+8:]))
-			c.setTimestamp(out, i, (int64(day)-unixJulianDay)*types.SecondsPerDay, nanos)
-		}
+		c.decodeInt96(out, data)
 	case c.width == 4:
 		widen(ints, data)
 	default:
@@ -262,44 +276,6 @@ func (c *converter) decodeIntegers(out *vector.Vector, data []byte) {
 	case formTimestamp:
 		c.scaleTimestamps(out)
 	}
-}
-
-// narrowSeconds is the distance from 1970 within which nanoseconds surely fit 64 bits.
-const narrowSeconds = 9e9
-
-func (c *converter) scaleTimestamps(out *vector.Vector) {
-	perSecond := types.NanosPerSecond / c.perTick
-	least, greatest := c.unshiftedSeconds()
-	least, greatest = least*perSecond, greatest*perSecond
-	for i, ticks := range out.Ints {
-		if ticks >= least && ticks < greatest && len(out.Highs) == 0 {
-			out.Ints[i] = ticks * c.perTick
-		} else {
-			c.setTimestamp(out, i, ticks/perSecond, ticks%perSecond*c.perTick)
-		}
-	}
-}
-
-// unshiftedSeconds returns the times that need neither a shift nor 128 bits.
-func (c *converter) unshiftedSeconds() (least, greatest int64) {
-	switch {
-	case c.shift.zone != nil:
-		return 0, 0
-	case c.shift.hybridZone != nil:
-		return modernTimesSecond, narrowSeconds
-	}
-	return -narrowSeconds, narrowSeconds
-}
-
-// setTimestamp sets row i to stored seconds plus nanos, which may be negative or run to days.
-func (c *converter) setTimestamp(out *vector.Vector, i int, seconds, nanos int64) {
-	least, greatest := c.unshiftedSeconds()
-	if seconds >= least && seconds < greatest && uint64(nanos) < types.NanosPerDay && len(out.Highs) == 0 {
-		out.Ints[i] = seconds*types.NanosPerSecond + nanos
-		return
-	}
-	carry, nanos := types.SplitSeconds(types.Widen(nanos))
-	out.SetInt128(i, types.JoinSeconds(c.shift.apply(seconds+carry), nanos))
 }
 
 // copyWords fills dst from little-endian 64-bit words.

@@ -30,6 +30,10 @@ type node struct {
 
 func (n *node) isLeaf() bool { return n.leaf >= 0 }
 
+func (n *node) isBytes() bool {
+	return n.physical == spec.ByteArray || n.physical == spec.FixedLenByteArray
+}
+
 // child returns the child with the name, in any letter case, or nil. One in lower case, as Hive writes it, wins.
 func (n *node) child(name string) (found *node) {
 	if name = strings.ToLower(name); n.byName != nil {

@@ -34,7 +34,6 @@ type transcoder struct {
 // toPlain returns the plain form of a page's values, of which there are at most limit.
 func (t *transcoder) toPlain(data []byte, encoding spec.Encoding, leaf *node, limit int) (plain []byte, err error) {
 	isInteger := leaf.physical == spec.Int32 || leaf.physical == spec.Int64
-	isBytes := leaf.physical == spec.ByteArray || leaf.physical == spec.FixedLenByteArray
 	switch {
 	case encoding == spec.Plain || len(data) == 0:
 		return data, nil
@@ -45,10 +44,10 @@ func (t *transcoder) toPlain(data []byte, encoding spec.Encoding, leaf *node, li
 			return nil, err
 		}
 		return appendLittleEndian(t.buffer.Resize(len(t.numbers) * leaf.width)[:0], t.numbers, leaf.width), nil
-	case encoding == spec.DeltaLengthByteArray && isBytes:
+	case encoding == spec.DeltaLengthByteArray && leaf.isBytes():
 		t.prefixes = t.prefixes[:0]
 		return t.joinByteArrays(data, leaf.width, limit)
-	case encoding == spec.DeltaByteArray && isBytes:
+	case encoding == spec.DeltaByteArray && leaf.isBytes():
 		if t.prefixes, data, err = decodeDeltas(t.prefixes, data, limit); err != nil {
 			return nil, err
 		}
