@@ -3,7 +3,9 @@ package aggregate
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/expr"
@@ -30,8 +32,10 @@ type Accumulator interface {
 	Save(groups []uint32, state []*vector.Vector)
 	// Merge adds row i of state, which Save made, to group groups[i].
 	Merge(groups []uint32, state []*vector.Vector) error
+	// Combine adds what group from[i] has seen to group into[i], for each i in turn. Window frames are built so.
+	Combine(into, from []uint32) error
 	// Finish resets out to [Func.Result] and fills it with the results of the groups, which may repeat.
-	// It changes no state, so more rows can follow.
+	// It changes nothing, so more rows can follow, and several goroutines may call it or Save at once.
 	Finish(groups []uint32, out *vector.Vector) error
 	// Reset forgets all groups, and keeps the memory.
 	Reset()
@@ -59,11 +63,28 @@ type Definition struct {
 	Name      string
 	Signature string
 	Help      string
-	// resolve returns the function, and the arguments that its accumulators are to be given.
-	resolve func(args []*expr.Expr) (*Func, []*expr.Expr, error)
+
+	least, most int // arguments
+	resolve     resolver
 }
 
+// resolver returns the function, without its name, and the arguments that its accumulators are to be given.
+// A nil Func means that the arguments do not fit the signature.
+type resolver func(args []*expr.Expr) (*Func, []*expr.Expr, error)
+
 var definitions = map[string]Definition{}
+
+// declare adds a function under each of names, which are separated by spaces. Parameters in brackets are optional.
+func declare(names, parameters, help string, resolve resolver) {
+	required, _, _ := strings.Cut(parameters, "[")
+	least, most := len(strings.Fields(required)), len(strings.Fields(parameters))
+	if strings.Contains(parameters, "...") {
+		most = math.MaxInt
+	}
+	for name := range strings.FieldsSeq(names) {
+		definitions[name] = Definition{name, name + "(" + parameters + ")", help, least, most, resolve}
+	}
+}
 
 // Exists reports whether an aggregate function has the name, which is in lower case.
 func Exists(name string) bool {
@@ -85,5 +106,33 @@ func Resolve(name string, args []*expr.Expr) (*Func, []*expr.Expr, error) {
 	if !found {
 		return nil, nil, hiveerr.New(hiveerr.NotFound, "unknown aggregate function %s", name)
 	}
-	return definition.resolve(args)
+	if len(args) >= definition.least && len(args) <= definition.most {
+		f, resolved, err := definition.resolve(args)
+		if f != nil {
+			f.Name = name
+		}
+		if f != nil || err != nil {
+			return f, resolved, err
+		}
+	}
+	given := make([]string, len(args))
+	for i, arg := range args {
+		given[i] = arg.Type.String()
+	}
+	return nil, nil, hiveerr.New(hiveerr.Invalid, "%s cannot take the arguments (%s)", definition.Signature, strings.Join(given, ", "))
+}
+
+// asDoubles casts numbers, and text that may hold them, to DOUBLE. It returns nil if an argument is neither.
+func asDoubles(args []*expr.Expr) (doubles []*expr.Expr) {
+	for _, arg := range args {
+		if t := arg.Type; !t.IsNumeric() && !t.IsText() && t.Kind != types.KindVoid && t.Kind != types.KindTimestamp {
+			return nil
+		}
+		doubles = append(doubles, expr.Cast(arg, types.Double))
+	}
+	return doubles
+}
+
+func anyNull(args []*vector.Vector, row int) bool {
+	return slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.IsNull(row) })
 }

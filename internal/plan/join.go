@@ -45,7 +45,7 @@ type Join struct {
 	AsOf *expr.Expr
 
 	// The optimizer may set the rest, as its last steps.
-	BuildLeft bool     // Left is the side to hold in memory
+	BuildLeft bool     // Left is the side to hold in memory; never so in a Single join
 	Output    []Column // if not nil, the only columns that are wanted
 }
 

@@ -1,0 +1,160 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+func typesOf(columns []plan.Column) []types.Type {
+	all := make([]types.Type, len(columns))
+	for i, column := range columns {
+		all[i] = column.Type
+	}
+	return all
+}
+
+func resultTypes(exprs []*expr.Expr) []types.Type {
+	all := make([]types.Type, len(exprs))
+	for i, e := range exprs {
+		all[i] = e.Type
+	}
+	return all
+}
+
+func references(columns []plan.Column) []*expr.Expr {
+	all := make([]*expr.Expr, len(columns))
+	for i, column := range columns {
+		all[i] = column.Ref()
+	}
+	return all
+}
+
+func positionOf(id expr.ColumnID, columns []plan.Column) int {
+	return slices.IndexFunc(columns, func(c plan.Column) bool { return c.ID == id })
+}
+
+// computed is the source whose rows are the values of exprs for those of node.
+func (s *scope) computed(node plan.Node, filters []runtimeFilter, exprs []*expr.Expr) source {
+	input, folded := plan.IDsOf(node.Columns()), make([]*expr.Expr, len(exprs))
+	positions := make([]int, 0, len(exprs))
+	for i, e := range exprs {
+		if folded[i] = expr.Fold(e, s.Env); folded[i].Op == expr.OpColumn {
+			positions = append(positions, slices.Index(input, folded[i].Column))
+		}
+	}
+	return func(s *scope) ([]stream, error) {
+		return s.each(s.source(node, filters), func(next stream) (stream, error) {
+			if len(positions) == len(exprs) {
+				return s.picked(next, positions), nil
+			}
+			program, err := expr.Compile(folded, input, s.Env)
+			var out vector.Batch
+			return s.mapped(next, func(batch *vector.Batch) (_ *vector.Batch, err error) {
+				out.Len = batch.Len
+				out.Columns, err = program.Eval(batch)
+				return &out, err
+			}), err
+		})
+	}
+}
+
+// picked gives the columns at some positions.
+func (s *scope) picked(next stream, positions []int) stream {
+	out := vector.Batch{Columns: make([]*vector.Vector, len(positions))}
+	return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
+		out.Len = batch.Len
+		for i, position := range positions {
+			out.Columns[i] = batch.Columns[position]
+		}
+		return &out, nil
+	})
+}
+
+// exprList gathers the expressions that an operator needs computed, each once.
+type exprList []*expr.Expr
+
+func (l *exprList) add(e *expr.Expr) (position int) {
+	if position = slices.IndexFunc(*l, func(other *expr.Expr) bool { return expr.Same(e, other) }); position >= 0 && !e.IsVolatile() {
+		return position
+	}
+	*l = append(*l, e)
+	return len(*l) - 1
+}
+
+func (s *scope) matcher(conditions []*expr.Expr, input []plan.Column) (pushdown.Matcher, error) {
+	return expr.NewMatcher(expr.Fold(expr.And(conditions...), s.Env), plan.IDsOf(input), s.Env)
+}
+
+// count evaluates a number of rows; absent stands for a nil expression.
+func (s *scope) count(e *expr.Expr, absent int64) (int64, error) {
+	if e == nil {
+		return absent, nil
+	}
+	value, err := expr.Value(e, s.Env)
+	if err == nil && (value.Null || value.Int64() < 0) {
+		err = hiveerr.New(hiveerr.Invalid, "LIMIT and OFFSET cannot be NULL or negative")
+	}
+	return value.Int64(), err
+}
+
+// selector makes views of some rows of columns. Encoded columns that share their codes, as those from one
+// side of a join do, share the view's too: that saves work here, and lets grouping treat them as one.
+type selector struct {
+	views    []*vector.Vector
+	composed []composition
+}
+
+type composition struct {
+	of    *uint32
+	codes []uint32
+}
+
+// apply returns the views, which are valid until the next call. Rows is not empty.
+func (s *selector) apply(columns []*vector.Vector, rows []uint32) []*vector.Vector {
+	for len(s.views) < len(columns) {
+		s.views = append(s.views, &vector.Vector{})
+	}
+	used := 0
+	for i, column := range columns {
+		if column.Dict == nil || column.IsConstant() {
+			s.views[i].Select(column, rows)
+			continue
+		}
+		k := slices.IndexFunc(s.composed[:used], func(c composition) bool { return c.of == &column.Codes[0] })
+		if k < 0 {
+			if k, used = used, used+1; k == len(s.composed) {
+				s.composed = append(s.composed, composition{})
+			}
+			codes := vector.Resize(s.composed[k].codes, len(rows))[:len(rows)]
+			for j, row := range rows {
+				codes[j] = column.Codes[row]
+			}
+			s.composed[k] = composition{&column.Codes[0], codes}
+		}
+		s.views[i].SetEncoded(column.Dict, s.composed[k].codes)
+		s.views[i].Type = column.Type
+	}
+	return s.views[:len(columns)]
+}
+
+// countFrom fills rows with start, start+1, and so on.
+func countFrom(rows []uint32, start, n int) []uint32 {
+	rows = vector.Resize(rows, n)
+	for i := range rows {
+		rows[i] = uint32(start + i)
+	}
+	return rows
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,209 @@
+package exec
+
+import (
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/internal/aggregate"
+	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/vector"
+)
+
+// groupTable is one worker's groups, with the state of each function for them.
+type groupTable struct {
+	spec         grouping
+	keys         *keytable.Table
+	accumulators []aggregate.Accumulator
+	memory       *allowance
+	writer       partitionWriter
+	hasSpilled   bool
+
+	ids    []uint32
+	runs   []aggregate.Run
+	byRun  [maxRuns][]uint32
+	feeder feeder
+}
+
+// maxRuns is the most groups for which it pays to sort a batch's rows by group.
+const maxRuns = 8
+
+func newGroupTable(g grouping, memory *allowance, spilled *partitions) *groupTable {
+	t := &groupTable{spec: g, keys: keytable.New(g.keys), memory: memory, writer: partitionWriter{partitions: spilled}}
+	for _, f := range g.funcs {
+		t.accumulators = append(t.accumulators, f.New())
+	}
+	if len(g.keys) == 0 {
+		t.keys.Insert(nil, 1, nil)
+		t.grow()
+	}
+	return t
+}
+
+func (t *groupTable) release() {
+	t.keys, t.accumulators = nil, nil
+	t.memory.Release()
+}
+
+func (t *groupTable) grow() {
+	for _, accumulator := range t.accumulators {
+		accumulator.Grow(t.keys.Len())
+	}
+}
+
+func (t *groupTable) number(batch *vector.Batch) []uint32 {
+	if len(t.spec.keys) == 0 {
+		return vector.Zeros(batch.Len)
+	}
+	t.ids = t.keys.Insert(batch.Columns[:len(t.spec.keys)], batch.Len, t.ids)
+	t.grow()
+	return t.ids
+}
+
+func (t *groupTable) add(batch *vector.Batch) error {
+	if t.spec.calls == nil {
+		return t.merge(batch)
+	}
+	groups := aggregate.Groups{Of: t.number(batch)}
+	groups.Runs = t.sortByGroup(groups.Of)
+	for i, call := range t.spec.calls {
+		if err := t.feeder.add(t.accumulators[i], call, groups, batch); err != nil {
+			return err
+		}
+	}
+	return t.account()
+}
+
+func (t *groupTable) sortByGroup(ids []uint32) []aggregate.Run {
+	switch groups := t.keys.Len(); {
+	case groups == 1:
+		t.runs = append(t.runs[:0], aggregate.Run{Rows: vector.Sequence(len(ids))})
+	case groups <= maxRuns && len(t.accumulators) > 1 && len(ids) > 16*maxRuns:
+		var counts [maxRuns]int
+		for group := range groups {
+			t.byRun[group] = vector.Resize(t.byRun[group], len(ids))
+		}
+		for row, group := range ids {
+			t.byRun[group%maxRuns][counts[group%maxRuns]] = uint32(row)
+			counts[group%maxRuns]++
+		}
+		t.runs = t.runs[:0]
+		for group, count := range counts {
+			if count > 0 {
+				t.runs = append(t.runs, aggregate.Run{Group: uint32(group), Rows: t.byRun[group][:count]})
+			}
+		}
+	default:
+		return nil
+	}
+	return t.runs
+}
+
+// feeder gives an accumulator the arguments of its call, for the rows that pass the call's filter.
+type feeder struct {
+	args         []*vector.Vector
+	rows, groups []uint32
+	views        selector
+}
+
+func (f *feeder) add(accumulator aggregate.Accumulator, call callInput, groups aggregate.Groups, batch *vector.Batch) error {
+	f.args = f.args[:0]
+	for _, position := range call.args {
+		f.args = append(f.args, batch.Columns[position])
+	}
+	if call.filter < 0 {
+		return accumulator.Add(groups, f.args)
+	}
+	passes := batch.Columns[call.filter]
+	f.rows, f.groups = f.rows[:0], f.groups[:0]
+	for row, group := range groups.Of {
+		if !passes.IsNull(row) && passes.Int(row) != 0 {
+			f.rows, f.groups = append(f.rows, uint32(row)), append(f.groups, group)
+		}
+	}
+	if len(f.rows) == 0 {
+		return nil
+	}
+	return accumulator.Add(aggregate.Groups{Of: f.groups}, f.views.apply(f.args, f.rows))
+}
+
+func (t *groupTable) merge(batch *vector.Batch) error {
+	ids, state := t.number(batch), batch.Columns[len(t.spec.keys):]
+	for i, f := range t.spec.funcs {
+		if err := t.accumulators[i].Merge(ids, state[:len(f.State)]); err != nil {
+			return err
+		}
+		state = state[len(f.State):]
+	}
+	return t.account()
+}
+
+// account charges the table to the budget, and spills it if it has outgrown its share.
+func (t *groupTable) account() error {
+	size := t.keys.Size()
+	for _, accumulator := range t.accumulators {
+		size += accumulator.Size()
+	}
+	switch {
+	case t.memory.fits(size):
+		return nil
+	case t.keys.Len() <= 1 || t.spec.level == maxLevel || t.spec.level > 0 && t.keys.Len() < fanout && size < unsplittable:
+		return t.memory.require(size, "the state of one group")
+	}
+	if err := t.spill(); err != nil {
+		return err
+	}
+	fresh := newGroupTable(t.spec, t.memory, t.writer.partitions)
+	t.keys, t.accumulators = fresh.keys, fresh.accumulators
+	return nil
+}
+
+func (t *groupTable) spill() error {
+	t.hasSpilled = true
+	for next := t.groups(&atomic.Int64{}, true); ; {
+		batch, _ := next() // only finishing can fail
+		if batch == nil {
+			return t.writer.flush()
+		}
+		if err := t.writer.write(batch); err != nil {
+			return err
+		}
+	}
+}
+
+// absorb merges another table into t, which also takes over its share of memory.
+func (t *groupTable) absorb(s *scope, other *groupTable) error {
+	defer other.release()
+	t.memory.most = min(t.memory.most+other.memory.most, maxHeld)
+	return s.drain(other.groups(&atomic.Int64{}, true), t.merge)
+}
+
+// groups returns a stream of the groups' keys and results. Streams that share taken share the groups.
+func (t *groupTable) groups(taken *atomic.Int64, partial bool) stream {
+	var ids []uint32
+	var results []*vector.Vector
+	for _, f := range t.spec.funcs {
+		if partial {
+			results = append(results, vector.NewBatch(f.State...).Columns...)
+		} else {
+			results = append(results, vector.New(f.Result))
+		}
+	}
+	return func() (*vector.Batch, error) {
+		start := int(taken.Add(vector.BatchSize)) - vector.BatchSize
+		if start >= t.keys.Len() {
+			return nil, nil
+		}
+		ids = countFrom(ids, start, min(vector.BatchSize, t.keys.Len()-start))
+		rest := results
+		for i, f := range t.spec.funcs {
+			if partial {
+				t.accumulators[i].Save(ids, rest[:len(f.State)])
+				rest = rest[len(f.State):]
+			} else if err := t.accumulators[i].Finish(ids, results[i]); err != nil {
+				return nil, err
+			}
+		}
+		out := (&vector.Batch{Columns: t.keys.Keys()}).Slice(start, len(ids))
+		out.Columns = append(out.Columns, results...)
+		return out, nil
+	}
+}

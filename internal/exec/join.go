@@ -1,0 +1,153 @@
+package exec
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/types"
+)
+
+// joinSpec is a join in terms of the side that is held in memory (build) and the side that streams past it (probe).
+type joinSpec struct {
+	node         *plan.Join
+	build, probe joinSide
+	keyTypes     []types.Type
+	nullSafe     []bool
+	// admit holds the conditions on the probe row alone, and residual the others that are not keys.
+	admit, residual []*expr.Expr
+	output          []outputColumn
+	givesPairs      bool
+}
+
+// joinSide describes one input. Its batches have the keys, and then the columns.
+type joinSide struct {
+	node    plan.Node
+	keys    []*expr.Expr
+	columns []plan.Column
+	// Which rows of this side come out without a partner: those that have none, and those that have one.
+	givesUnmatched, givesMatched bool
+}
+
+// outputColumn says where a column of the result comes from. The marker has position -1.
+type outputColumn struct {
+	fromBuild bool
+	position  int
+}
+
+func newJoinSpec(n *plan.Join) *joinSpec {
+	left, right := joinSide{node: n.Left}, joinSide{node: n.Right}
+	spec := &joinSpec{node: n, givesPairs: n.Kind != plan.Semi && n.Kind != plan.Anti && n.Kind != plan.Mark}
+	left.givesMatched = n.Kind == plan.Semi || n.Kind == plan.Mark
+	left.givesUnmatched = n.Kind != plan.Inner && n.Kind != plan.RightOuter && n.Kind != plan.Semi
+	right.givesUnmatched = n.Kind == plan.RightOuter || n.Kind == plan.FullOuter
+
+	keys, rest := n.Keys()
+	for _, key := range keys {
+		left.keys, right.keys = append(left.keys, key.Left), append(right.keys, key.Right)
+		keyType := key.Left.Type
+		if key.Right.Type.IsWide() {
+			keyType = key.Right.Type
+		}
+		spec.keyTypes, spec.nullSafe = append(spec.keyTypes, keyType), append(spec.nullSafe, key.NullSafe)
+	}
+	wanted := plan.SetOf(n.Columns())
+	wanted.Add(rest...)
+	left.columns, right.columns = wanted.Keep(n.Left.Columns()), wanted.Keep(n.Right.Columns())
+	if spec.probe, spec.build = left, right; n.BuildLeft {
+		spec.probe, spec.build = right, left
+	}
+	probeColumns := plan.SetOf(spec.probe.columns)
+	for _, condition := range rest {
+		if probeColumns.Covers(condition) && !condition.CanFail() && !condition.IsVolatile() {
+			spec.admit = append(spec.admit, condition)
+		} else {
+			spec.residual = append(spec.residual, condition)
+		}
+	}
+	for _, column := range n.Columns() {
+		if position := positionOf(column.ID, spec.build.columns); position >= 0 {
+			spec.output = append(spec.output, outputColumn{true, position})
+		} else {
+			spec.output = append(spec.output, outputColumn{false, positionOf(column.ID, spec.probe.columns)})
+		}
+	}
+	return spec
+}
+
+func (spec *joinSpec) typesOf(side joinSide) []types.Type {
+	return slices.Concat(spec.keyTypes, typesOf(side.columns))
+}
+
+// input returns the source of a side, with those of the consumer's filters that may be applied to it.
+func (spec *joinSpec) input(s *scope, side, other joinSide, filters, own []runtimeFilter) source {
+	columns, kind := side.node.Columns(), spec.node.Kind
+	for _, filter := range filters {
+		switch here := positionOf(filter.column, columns) >= 0; {
+		case here && other.givesUnmatched && (filter.keepsNull || kind == plan.Single):
+		case here:
+			own = append(own, filter)
+		case !side.givesUnmatched:
+			// The filter drops rows of the other side, so their partners here are of no use either.
+			for i, key := range other.keys {
+				if key.Op == expr.OpColumn && key.Column == filter.column && side.keys[i].Op == expr.OpColumn && !filter.keepsNull {
+					own = append(own, runtimeFilter{column: side.keys[i].Column, test: filter.test})
+				}
+			}
+		}
+	}
+	return s.computed(side.node, own, slices.Concat(side.keys, references(side.columns)))
+}
+
+func (s *scope) join(n *plan.Join, filters []runtimeFilter) ([]stream, error) {
+	spec := newJoinSpec(n)
+	build := spec.input(s, spec.build, spec.probe, filters, nil)
+	return s.hashJoin(spec, build, func(learnt []runtimeFilter) source {
+		return spec.input(s, spec.probe, spec.build, filters, learnt)
+	}, 0, 1)
+}
+
+// hashJoin holds the build side in memory if it fits. Otherwise it parts both sides on disk, and joins the parts.
+func (s *scope) hashJoin(spec *joinSpec, build source, probe func(learnt []runtimeFilter) source, level, holders int) ([]stream, error) {
+	builder := s.newJoinBuilder(spec, level, holders)
+	if err := s.consume(build, func() (Sink, error) { return builder.newSink(), nil }); err != nil {
+		return nil, err
+	}
+	if builder.spilled != nil {
+		return s.joinPartitions(spec, builder, probe(nil), holders*s.workers)
+	}
+	if builder.rows.Len == 0 && !spec.probe.givesUnmatched {
+		return nil, nil
+	}
+	table, err := builder.finish(s)
+	if err != nil {
+		return nil, err
+	}
+	streams, err := probe(table.filters())(s)
+	if len(streams) == 0 {
+		streams = []stream{concatenate()}
+	}
+	var running atomic.Int64
+	running.Store(int64(len(streams)))
+	for i := 0; err == nil && i < len(streams); i++ {
+		streams[i], err = s.newProber(table, streams[i], &running)
+	}
+	return streams, err
+}
+
+func (s *scope) joinPartitions(spec *joinSpec, builder *joinBuilder, probe source, holders int) ([]stream, error) {
+	built, writers := builder.spilled, builder.writers
+	probed := s.newPartitions(spec.typesOf(spec.probe), built.keys, built.level)
+	err := s.consume(probe, func() (Sink, error) {
+		writers = append(writers, &partitionWriter{partitions: probed})
+		return writers[len(writers)-1].write, nil
+	})
+	for i := 0; err == nil && i < len(writers); i++ {
+		err = writers[i].flush()
+	}
+	return s.eachPartition(func(inner *scope, part int) ([]stream, error) {
+		probe := func([]runtimeFilter) source { return runSource(probed.runs[part]) }
+		return inner.hashJoin(spec, runSource(built.runs[part]), probe, built.level+1, holders)
+	}), err
+}

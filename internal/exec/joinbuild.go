@@ -1,0 +1,176 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/vector"
+)
+
+// joinBuilder gathers the build side of a join from all workers.
+type joinBuilder struct {
+	spec       *joinSpec
+	memory     *allowance
+	partitions func() *partitions // nil if the rows cannot be parted
+
+	mu      sync.Mutex
+	rows    *vector.Batch
+	spilled *partitions
+	writers []*partitionWriter
+}
+
+func (s *scope) newJoinBuilder(spec *joinSpec, level, holders int) *joinBuilder {
+	columns := spec.typesOf(spec.build)
+	b := &joinBuilder{spec: spec, memory: s.allowance(holders), rows: vector.NewBatch(columns...)}
+	s.onClose(b.memory.Release)
+	if len(spec.keyTypes) > 0 && level < maxLevel {
+		b.partitions = func() *partitions { return s.newPartitions(columns, len(spec.keyTypes), level) }
+	}
+	return b
+}
+
+// hasNullKey reports whether a row can match nothing.
+func (spec *joinSpec) hasNullKey(keys []*vector.Vector, row int) bool {
+	for i, nullSafe := range spec.nullSafe {
+		if !nullSafe && keys[i].IsNull(row) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *joinBuilder) newSink() Sink {
+	writer := &partitionWriter{}
+	b.writers = append(b.writers, writer)
+	var rows []uint32
+	var views selector
+	return func(batch *vector.Batch) error {
+		if keys := batch.Columns[:len(b.spec.keyTypes)]; !b.spec.build.givesUnmatched && slices.ContainsFunc(keys, (*vector.Vector).MayHaveNulls) {
+			rows = rows[:0]
+			for row := range batch.Len {
+				if !b.spec.hasNullKey(keys, row) {
+					rows = append(rows, uint32(row))
+				}
+			}
+			if len(rows) == 0 {
+				return nil
+			}
+			batch = &vector.Batch{Len: len(rows), Columns: views.apply(batch.Columns, rows)}
+		}
+		if writer.partitions == nil {
+			if held, err := b.hold(batch, writer); held || err != nil {
+				return err
+			}
+		}
+		return writer.write(batch)
+	}
+}
+
+// indexBytes is about what a row takes in a join table's index, beside the copy of its key.
+const indexBytes = 32
+
+// hold takes a batch, unless the rows have gone to disk. The worker that finds memory full moves them there.
+func (b *joinBuilder) hold(batch *vector.Batch, writer *partitionWriter) (held bool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if writer.partitions = b.spilled; b.spilled != nil {
+		return false, nil
+	}
+	b.rows.Append(batch, nil)
+	size := b.rows.Size()
+	for _, key := range b.rows.Columns[:len(b.spec.keyTypes)] {
+		size += key.Size() + indexBytes*int64(b.rows.Len)/int64(len(b.spec.keyTypes))
+	}
+	switch {
+	case b.memory.fits(size):
+		return true, nil
+	case b.partitions == nil:
+		return true, b.memory.require(size, "a join whose rows have no key, or all the same one,")
+	}
+	b.spilled = b.partitions()
+	writer.partitions = b.spilled
+	for start := 0; err == nil && start < b.rows.Len; start += vector.BatchSize {
+		err = writer.write(b.rows.Slice(start, min(vector.BatchSize, b.rows.Len-start)))
+	}
+	b.rows = nil
+	b.memory.Release()
+	return true, err
+}
+
+// joinTable is the build side of a join, indexed by key.
+type joinTable struct {
+	spec    *joinSpec
+	keys    *keytable.Table
+	len     int
+	columns []*vector.Vector // with a row of NULLs at len, if the join pads
+	// The rows of key k are rows[starts[k]:starts[k+1]]. If starts is nil, row k alone has key k.
+	starts, rows []uint32
+	keyOf        []uint32 // by row, if the join gives rows of this side alone
+
+	mu      sync.Mutex
+	matched []uint8 // see [prober.matched]
+}
+
+func (b *joinBuilder) finish(s *scope) (*joinTable, error) {
+	spec, n := b.spec, b.rows.Len
+	keys := b.rows.Columns[:len(spec.keyTypes)]
+	t := &joinTable{spec: spec, keys: keytable.New(spec.keyTypes), len: n, columns: b.rows.Columns[len(keys):]}
+	keyOf := make([]uint32, n)
+	const step = 1 << 18 // few enough rows to notice a cancel in time
+	for start := 0; start < n; start += step {
+		if err := s.canceled(); err != nil {
+			return nil, err
+		}
+		part := (&vector.Batch{Columns: keys}).Slice(start, min(step, n-start))
+		t.keys.Insert(part.Columns, part.Len, keyOf[start:])
+	}
+	unique := t.keys.Len() == n
+	if slices.ContainsFunc(keys, (*vector.Vector).MayHaveNulls) {
+		for row := range n {
+			if spec.hasNullKey(keys, row) {
+				keyOf[row], unique = uint32(t.keys.Len()), false // a key that no search finds
+			}
+		}
+	}
+	if !unique {
+		t.groupRows(keyOf)
+	}
+	if spec.build.givesMatched || spec.build.givesUnmatched {
+		t.keyOf = keyOf
+	}
+	for _, column := range t.columns {
+		if spec.probe.givesUnmatched {
+			column.AppendNull()
+		}
+		column.Freeze()
+	}
+	b.rows = nil
+	return t, nil
+}
+
+func (t *joinTable) groupRows(keyOf []uint32) {
+	starts := make([]uint32, t.keys.Len()+3)
+	for _, key := range keyOf {
+		starts[key+2]++
+	}
+	for key := 2; key < len(starts); key++ {
+		starts[key] += starts[key-1]
+	}
+	t.starts, t.rows = starts, make([]uint32, len(keyOf))
+	for row, key := range keyOf {
+		t.rows[starts[key+1]] = uint32(row)
+		starts[key+1]++
+	}
+}
+
+// filters returns what the keys say about which probe rows are of use.
+func (t *joinTable) filters() (filters []runtimeFilter) {
+	for i, key := range t.spec.probe.keys {
+		if key.Op == expr.OpColumn && !key.Type.IsNested() && !t.spec.nullSafe[i] && !t.spec.probe.givesUnmatched {
+			filters = append(filters, keyFilter(key.Column, t.keys.Keys()[i]))
+		}
+	}
+	return filters
+}

@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"math/bits"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/internal/spill"
+	"github.com/hivedriver/hive/memory"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// allowance is what one holder of rows may take of the memory budget.
+type allowance struct {
+	memory.Reservation
+	least, most int64
+}
+
+// allowance returns that of one of several holders that work for the same operator. Together they get at
+// most half the budget, which leaves room for the next operator and for buffers while they double.
+func (s *scope) allowance(holders int) *allowance {
+	budget := s.View.Warehouse.Memory
+	most := min(budget.Limit()/2/int64(holders), maxHeld)
+	return &allowance{Reservation: budget.Reserve(), least: min(most, 2<<20), most: most}
+}
+
+// maxHeld keeps one holder's row numbers and text within 32 bits.
+const maxHeld = 3 << 30
+
+// fits reserves size bytes, or reports that the holder should spill. A little always fits,
+// even if others have taken the whole budget, or the holder could make no progress.
+func (a *allowance) fits(size int64) bool {
+	return size <= a.most && (a.Resize(size) || size <= a.least)
+}
+
+// require is fits for rows that cannot be spilled.
+func (a *allowance) require(size int64, what string) error {
+	if size <= unsplittable && !a.Resize(size) {
+		return nil
+	}
+	if size > maxHeld {
+		return hiveerr.New(hiveerr.Limit, "%s needs more than %d GB of memory at once", what, maxHeld>>30)
+	}
+	return a.Require(size, what)
+}
+
+// unsplittable is the size below which rows are held rather than refused, as a reader's buffers are.
+const unsplittable = 8 << 20
+
+const (
+	fanoutBits = 5
+	fanout     = 1 << fanoutBits
+	maxLevel   = 6
+)
+
+// partitions holds rows on disk, parted by the hash of their leading columns. Each level uses other bits.
+type partitions struct {
+	runs    [fanout]*spill.Run
+	columns []types.Type
+	keys    int
+	level   int
+}
+
+func (s *scope) newPartitions(columns []types.Type, keys, level int) *partitions {
+	p := &partitions{columns: columns, keys: keys, level: level}
+	for i := range p.runs {
+		p.runs[i] = s.spill.NewRun(columns)
+	}
+	return p
+}
+
+// partitionWriter gathers one worker's rows into blocks that are worth a write.
+type partitionWriter struct {
+	*partitions
+	hasher  keytable.Hasher
+	rows    [fanout][]uint32
+	buffers [fanout]*vector.Batch
+}
+
+const partitionBlock = 64 << 10
+
+func (w *partitionWriter) write(batch *vector.Batch) error {
+	for row, hash := range w.hasher.Hash(batch.Columns[:w.keys], batch.Len) {
+		// Tables place keys by these same hashes, so the bits are stirred again.
+		part := bits.RotateLeft64(hash*0xd6e8feb86659fd93, fanoutBits*(w.level+1)) % fanout
+		w.rows[part] = append(w.rows[part], uint32(row))
+	}
+	for part, rows := range w.rows {
+		if len(rows) == 0 {
+			continue
+		}
+		if w.buffers[part] == nil {
+			w.buffers[part] = vector.NewBatch(w.columns...)
+		}
+		buffer := w.buffers[part]
+		buffer.Append(batch, rows)
+		w.rows[part] = rows[:0]
+		if buffer.Len >= vector.BatchSize/2 || textIn(buffer.Columns) > partitionBlock {
+			if err := w.runs[part].Write(buffer, nil); err != nil {
+				return err
+			}
+			buffer.Reset()
+		}
+	}
+	return nil
+}
+
+func (w *partitionWriter) flush() error {
+	for part, buffer := range w.buffers {
+		if buffer != nil {
+			if err := w.runs[part].Write(buffer, nil); err != nil {
+				return err
+			}
+			w.buffers[part] = nil
+		}
+	}
+	return nil
+}
+
+// textIn returns about the bytes that flat columns hold beyond a fixed size a row.
+func textIn(columns []*vector.Vector) (size int) {
+	for _, column := range columns {
+		size += len(column.Data) + textIn(column.Children)
+		if column.Type.Layout() == types.LayoutList {
+			size += 8 * column.Children[0].Len
+		}
+	}
+	return size
+}
+
+func runSource(run *spill.Run) source {
+	return func(*scope) ([]stream, error) { return []stream{run.NewReader().Next}, nil }
+}
+
+// eachPartition shares out the partitions among the workers. Each is opened by one alone, when it
+// gets there, and closed when it has been read.
+func (s *scope) eachPartition(open func(inner *scope, part int) ([]stream, error)) []stream {
+	parts := make(chan int, fanout)
+	for part := range fanout {
+		parts <- part
+	}
+	close(parts)
+	return s.forWorkers(fanout, func() stream {
+		inner := s.child(1)
+		s.onClose(func() { inner.close() })
+		return chain(func() (stream, error) {
+			inner.close()
+			part, found := <-parts
+			if !found {
+				return nil, nil
+			}
+			inner = s.child(1)
+			streams, err := open(inner, part)
+			return concatenate(streams...), err
+		})
+	})
+}
+
+// inBatches gives the rows of all, a batch at a time.
+func inBatches(all *vector.Batch) stream {
+	start := 0
+	return func() (*vector.Batch, error) {
+		n := min(all.Len-start, vector.BatchSize)
+		if n == 0 {
+			return nil, nil
+		}
+		start += n
+		return all.Slice(start-n, n), nil
+	}
+}

@@ -1,0 +1,49 @@
+package exec
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/vector"
+)
+
+// Profile records what each node of a plan did. A node that was never opened has no entry.
+type Profile map[plan.Node]*Measures
+
+// Measures is what one node did, together with those below it.
+type Measures struct {
+	Rows   atomic.Int64
+	Source *scan.Source // of a scan
+
+	opening time.Duration
+	reading atomic.Int64 // by all streams
+	streams int
+}
+
+// Time returns the time until the node could give rows, and then the mean of its workers' times in giving them.
+func (m *Measures) Time() time.Duration {
+	return m.opening + time.Duration(m.reading.Load()/int64(max(1, m.streams)))
+}
+
+// SpilledBytes returns how much the execution has written to temporary files.
+func (x *Execution) SpilledBytes() int64 { return x.spill.Size() }
+
+func (p Profile) measure(node plan.Node, open func() ([]stream, error)) ([]stream, error) {
+	m, start := &Measures{}, time.Now()
+	p[node] = m
+	streams, err := open()
+	m.opening, m.streams = time.Since(start), len(streams)
+	for i, next := range streams {
+		streams[i] = func() (*vector.Batch, error) {
+			start := time.Now()
+			batch, err := next()
+			if m.reading.Add(int64(time.Since(start))); batch != nil {
+				m.Rows.Add(int64(batch.Len))
+			}
+			return batch, err
+		}
+	}
+	return streams, err
+}

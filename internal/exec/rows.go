@@ -1,0 +1,123 @@
+package exec
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/vector"
+)
+
+func (s *scope) values(n *plan.Values) ([]stream, error) {
+	batch, rest := vector.NewBatch(typesOf(n.Output)...), n.Rows
+	return []stream{func() (*vector.Batch, error) {
+		if len(rest) == 0 {
+			return nil, nil
+		}
+		batch.Reset()
+		batch.Len = min(len(rest), vector.BatchSize)
+		for _, row := range rest[:batch.Len] {
+			for i, cell := range row {
+				value, err := expr.Value(cell, s.Env)
+				if err != nil {
+					return nil, err
+				}
+				batch.Columns[i].AppendValue(value)
+			}
+		}
+		rest = rest[batch.Len:]
+		return batch, nil
+	}}, nil
+}
+
+func (s *scope) filter(n *plan.Filter, filters []runtimeFilter) ([]stream, error) {
+	columns := n.Input.Columns()
+	return s.each(s.source(n.Input, filters), func(next stream) (stream, error) {
+		matcher, err := s.matcher(n.Conditions, columns)
+		var views selector
+		var out vector.Batch
+		return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
+			rows, err := matcher.Match(batch, vector.Sequence(batch.Len))
+			switch {
+			case err != nil || len(rows) == 0:
+				return nil, err
+			case len(rows) == batch.Len:
+				return batch, nil
+			}
+			out = vector.Batch{Len: len(rows), Columns: views.apply(batch.Columns, rows)}
+			return &out, nil
+		}), err
+	})
+}
+
+func (s *scope) project(n *plan.Project, filters []runtimeFilter) ([]stream, error) {
+	exprs := make([]*expr.Expr, len(n.Output))
+	for i, output := range n.Output {
+		exprs[i] = output.Expr
+	}
+	return s.computed(n.Input, throughAssignments(filters, n.Output), exprs)(s)
+}
+
+func (s *scope) union(n *plan.Union, filters []runtimeFilter) ([]stream, error) {
+	byWorker := make([][]stream, s.workers)
+	for b, branch := range n.Branches {
+		assignments := plan.Pass(n.Output...)
+		for i, output := range n.Output {
+			assignments[i].Expr = expr.Column(n.From[b][i], output.Name, output.Type)
+		}
+		streams, err := s.project(&plan.Project{Input: branch, Output: assignments}, filters)
+		if err != nil {
+			return nil, err
+		}
+		for worker, next := range streams {
+			byWorker[worker] = append(byWorker[worker], next)
+		}
+	}
+	var streams []stream
+	for _, parts := range byWorker {
+		if len(parts) > 0 {
+			streams = append(streams, concatenate(parts...))
+		}
+	}
+	return streams, nil
+}
+
+func (s *scope) limit(n *plan.Limit) ([]stream, error) {
+	count, err := s.count(n.Count, math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	offset, err := s.count(n.Offset, 0)
+	if err != nil || count == 0 {
+		return nil, err
+	}
+	end := offset + min(count, math.MaxInt64-offset)
+	inner := s.child(s.workers) // to stop the workers that are still searching once there are enough rows
+	s.onClose(inner.close)
+	var seen atomic.Int64
+	return inner.each(inner.source(n.Input, nil), func(next stream) (stream, error) {
+		return func() (*vector.Batch, error) {
+			for seen.Load() < end {
+				batch, err := next()
+				if batch == nil || err != nil {
+					if seen.Load() >= end {
+						err = nil
+					}
+					return nil, err
+				}
+				after := seen.Add(int64(batch.Len))
+				before := after - int64(batch.Len)
+				if after >= end {
+					inner.cancel()
+				}
+				if from, to := max(before, offset), min(after, end); to-from == int64(batch.Len) {
+					return batch, nil
+				} else if from < to {
+					return batch.Slice(int(from-before), int(to-from)), nil
+				}
+			}
+			return nil, nil
+		}, nil
+	})
+}

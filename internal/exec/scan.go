@@ -1,0 +1,40 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/vector"
+)
+
+func (s *scope) scan(n *plan.Scan, filters []runtimeFilter) ([]stream, error) {
+	request := n.Request(s.Env)
+	request.Workers = s.workers
+	var err error
+	if request.Limit, err = s.count(n.Limit, 0); err != nil {
+		return nil, err
+	}
+	for _, filter := range onColumns(filters, n.Output) {
+		name, test := n.Output[positionOf(filter.column, n.Output)].Name, filter.test()
+		request.Filters = append(slices.Clip(request.Filters), pushdown.Filter{
+			Columns: []string{name}, Domains: map[string]pushdown.Domain{name: test.domain}, Optional: true,
+			NewMatcher: func() (pushdown.Matcher, error) { return test.newMatcher(), nil },
+			Text:       name + " in what the query can still use",
+		})
+	}
+	table, err := scan.New(s.View, request)
+	if err != nil {
+		return nil, err
+	}
+	if measured := s.Profile[n]; measured != nil {
+		measured.Source = table
+	}
+	s.onClose(table.Close)
+	return s.forWorkers(s.workers, func() stream {
+		reader := table.NewReader()
+		s.onClose(reader.Close)
+		return func() (*vector.Batch, error) { return reader.Next(s.ctx) }
+	}), nil
+}

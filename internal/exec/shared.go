@@ -1,0 +1,74 @@
+package exec
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/spill"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// store keeps rows to be read any number of times: in memory while they fit, and the rest on disk.
+type store struct {
+	mu       sync.Mutex
+	columns  []types.Type
+	batches  []*vector.Batch
+	size     int64
+	memory   *allowance
+	overflow *spill.Run
+}
+
+func (s *scope) newStore(columns []types.Type) *store {
+	return &store{columns: columns, memory: s.allowance(2), overflow: s.spill.NewRun(columns)}
+}
+
+func (st *store) release() { st.memory.Release() }
+
+// add keeps the order of batches that come from one goroutine.
+func (st *store) add(batch *vector.Batch) error {
+	kept := vector.NewBatch(st.columns...)
+	kept.Append(batch, nil)
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.overflow.Rows() > 0 || !st.memory.fits(st.size+kept.Size()) {
+		return st.overflow.Write(kept, nil)
+	}
+	st.batches, st.size = append(st.batches, kept), st.size+kept.Size()
+	return nil
+}
+
+func (st *store) open(s *scope) ([]stream, error) {
+	var taken atomic.Int64
+	streams := s.forWorkers(max(1, len(st.batches)), func() stream {
+		return func() (*vector.Batch, error) {
+			if i := int(taken.Add(1)) - 1; i < len(st.batches) {
+				return st.batches[i], nil
+			}
+			return nil, nil
+		}
+	})
+	streams[0] = concatenate(streams[0], st.overflow.NewReader().Next)
+	return streams, nil
+}
+
+func (s *scope) read(n *plan.Read) ([]stream, error) {
+	columns := n.Shared.Root.Columns()
+	rows := s.shared[n.Shared]
+	if rows == nil {
+		if s.shared == nil {
+			s.shared = map[*plan.Shared]*store{}
+		}
+		rows = s.newStore(typesOf(columns))
+		s.shared[n.Shared] = rows
+		if err := s.consume(s.source(n.Shared.Root, nil), func() (Sink, error) { return rows.add, nil }); err != nil {
+			return nil, err
+		}
+	}
+	positions := make([]int, len(n.From))
+	for i, id := range n.From {
+		positions[i] = positionOf(id, columns)
+	}
+	return s.each(rows.open, func(next stream) (stream, error) { return s.picked(next, positions), nil })
+}

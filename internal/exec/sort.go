@@ -1,0 +1,182 @@
+package exec
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/order"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/spill"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+func (l *exprList) addKeys(keys []plan.SortKey) (added []order.Key) {
+	for _, key := range keys {
+		added = append(added, order.Key{Column: l.add(key.Expr), Descending: key.Descending, NullsLast: key.NullsLast})
+	}
+	return added
+}
+
+func (s *scope) sort(n *plan.Sort, filters []runtimeFilter) ([]stream, error) {
+	top, err := s.count(n.Top, math.MaxInt64)
+	if err != nil || top == 0 {
+		return nil, err
+	}
+	exprs := exprList(references(n.Columns()))
+	width := len(exprs)
+	keys := exprs.addKeys(n.Keys)
+	rows := s.newSorter(resultTypes(exprs), keys, top)
+	if n.Top != nil {
+		if filters = nil; n.Keys[0].Expr.Op == expr.OpColumn && !n.Keys[0].Expr.Type.IsNested() {
+			filters = []runtimeFilter{{column: n.Keys[0].Expr.Column, keepsNull: true, test: func() valueTest {
+				return valueTest{pushdown.Everything(), func() pushdown.Matcher { return &cutoffMatcher{sorter: rows} }}
+			}}}
+		}
+	}
+	next, err := rows.sort(s.computed(n.Input, filters, exprs), width)
+	return []stream{next}, err
+}
+
+// sorter gathers rows from all workers and orders them. What does not fit in memory becomes sorted runs on disk.
+type sorter struct {
+	*scope
+	columns []types.Type
+	keys    []order.Key
+	top     int64 // how many of the first rows are wanted
+	// cutoff is the greatest lead (see [order.Key.Leads]) with which a row can still be among those.
+	cutoff atomic.Uint64
+	memory *allowance
+
+	mu   sync.Mutex
+	rows *vector.Batch
+	runs []*spill.Run
+}
+
+func (s *scope) newSorter(columns []types.Type, keys []order.Key, top int64) *sorter {
+	rows := &sorter{scope: s, columns: columns, keys: keys, top: top, memory: s.allowance(1), rows: vector.NewBatch(columns...)}
+	rows.cutoff.Store(math.MaxUint64)
+	s.onClose(rows.memory.Release)
+	return rows
+}
+
+// sort reads all of input, and gives its first width columns in order.
+func (s *sorter) sort(input source, width int) (stream, error) {
+	err := s.consume(input, func() (Sink, error) {
+		matcher := &cutoffMatcher{sorter: s}
+		return func(batch *vector.Batch) error {
+			if s.cutoff.Load() == math.MaxUint64 {
+				return s.add(batch, nil)
+			}
+			if rows := matcher.keep(batch.Columns[s.keys[0].Column], vector.Sequence(batch.Len)); len(rows) > 0 {
+				return s.add(batch, rows)
+			}
+			return nil
+		}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(s.runs) == 0 {
+		ordered, err := s.ordered()
+		return inOrder(&vector.Batch{Columns: s.rows.Columns[:width]}, ordered), err
+	}
+	if err := s.spillRun(); err != nil {
+		return nil, err
+	}
+	s.rows = nil
+	s.memory.Release()
+	return s.mergeRuns(width)
+}
+
+func (s *sorter) add(batch *vector.Batch, rows []uint32) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rows.Append(batch, rows)
+	if int64(s.rows.Len-vector.BatchSize/4)/2 > s.top {
+		ordered, err := s.ordered()
+		if err != nil {
+			return err
+		}
+		kept := vector.NewBatch(s.columns...)
+		kept.Append(s.rows, ordered)
+		s.rows = kept
+	}
+	if !s.memory.fits(s.rows.Size() + order.BytesPerRow*int64(s.rows.Len)) {
+		return s.spillRun()
+	}
+	return nil
+}
+
+// ordered returns the wanted rows of those in memory, in order.
+func (s *sorter) ordered() ([]uint32, error) {
+	rows, err := order.Sort(s.ctx, s.rows, s.keys, s.workers)
+	if err == nil && int64(len(rows)) >= s.top {
+		rows = rows[:s.top]
+		var last [1]uint64
+		s.keys[0].Leads(s.rows.Columns[s.keys[0].Column], rows[s.top-1:], last[:])
+		s.cutoff.Store(min(s.cutoff.Load(), last[0]))
+	}
+	return rows, err
+}
+
+func (s *sorter) spillRun() error {
+	ordered, err := s.ordered()
+	if err != nil {
+		return err
+	}
+	run, err := s.writeRun(inOrder(s.rows, ordered))
+	s.runs, s.rows = append(s.runs, run), vector.NewBatch(s.columns...)
+	return err
+}
+
+func (s *sorter) writeRun(next stream) (*spill.Run, error) {
+	run := s.spill.NewRun(s.columns)
+	return run, s.drain(next, func(batch *vector.Batch) error { return run.Write(batch, nil) })
+}
+
+// inOrder gives the rows of a flat batch. They are gathered here, where the cache misses of one column overlap.
+func inOrder(all *vector.Batch, rows []uint32) stream {
+	scratch := vector.NewBatch(all.Types()...)
+	var view vector.Vector
+	return func() (*vector.Batch, error) {
+		if scratch.Len = min(len(rows), vector.BatchSize); scratch.Len == 0 {
+			return nil, nil
+		}
+		for i, column := range all.Columns {
+			if column.Type.IsNested() {
+				scratch.Columns[i].Select(column, rows[:scratch.Len])
+			} else {
+				view.Select(column, rows[:scratch.Len])
+				view.Flatten(scratch.Columns[i])
+			}
+		}
+		rows = rows[scratch.Len:]
+		return scratch, nil
+	}
+}
+
+// cutoffMatcher drops rows that can no longer be among a sorter's first.
+type cutoffMatcher struct {
+	sorter *sorter
+	leads  []uint64
+	kept   []uint32
+}
+
+func (m *cutoffMatcher) Match(batch *vector.Batch, rows []uint32) ([]uint32, error) {
+	return m.keep(batch.Columns[0], rows), nil
+}
+
+func (m *cutoffMatcher) keep(column *vector.Vector, rows []uint32) []uint32 {
+	m.leads, m.kept = vector.Resize(m.leads, len(rows)), vector.Resize(m.kept, len(rows))
+	m.sorter.keys[0].Leads(column, rows, m.leads)
+	cutoff, n := m.sorter.cutoff.Load(), 0
+	for i, lead := range m.leads {
+		m.kept[n] = rows[i]
+		n += oneIf(lead <= cutoff)
+	}
+	return m.kept[:n]
+}
