@@ -19,17 +19,19 @@ func (e *byteEncoder) settle(compression) int { return len(e.data) }
 func (e *byteEncoder) finish(kind streamKind) *output {
 	runs, start := &output{kind: kind, levels: 1}, 0
 	for _, end := range e.ends {
-		runs.data, start = appendByteRuns(runs.data, e.data[start:end]), end
+		runs.appendByteRuns(e.data[start:end])
 		runs.endGroup()
+		start = end
 	}
 	e.data, e.ends = e.data[:0], e.ends[:0]
 	return runs
 }
 
-func appendByteRuns(dst, values []byte) []byte {
+func (o *output) appendByteRuns(values []byte) {
 	appendLiterals := func(literals []byte) {
 		for run := range slices.Chunk(literals, maxLiterals) {
-			dst = append(append(dst, byte(-len(run))), run...)
+			o.startRun(len(run), byte(-len(run)))
+			o.data = append(o.data, run...)
 		}
 	}
 	written := 0
@@ -40,12 +42,12 @@ func appendByteRuns(dst, values []byte) []byte {
 		}
 		if end-at >= 2*minRepeat {
 			appendLiterals(values[written:at])
-			dst, written = append(dst, byte(end-at-minRepeat), values[at]), end
+			o.startRun(end-at, byte(end-at-minRepeat), values[at])
+			written = end
 		}
 		at = end
 	}
 	appendLiterals(values[written:])
-	return dst
 }
 
 // bitEncoder collects booleans. Its ends count bits.
@@ -157,7 +159,8 @@ func (e *intEncoder) stored(value int64) uint64 {
 }
 
 func (e *intEncoder) appendHeader(kind byte, widthCode byte, count int) {
-	e.data = append(reserve(e.data, maxRunBytes*count/maxRun+32), kind<<6|widthCode<<1|byte((count-1)>>8), byte(count-1))
+	e.data = reserve(e.data, maxRunBytes*count/maxRun+32)
+	e.startRun(count, kind<<6|widthCode<<1|byte((count-1)>>8), byte(count-1))
 }
 
 func (e *intEncoder) startDelta(count int, widthCode byte, first, step int64) {

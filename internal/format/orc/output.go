@@ -18,9 +18,17 @@ type output struct {
 
 	// ends has the length before compression after each row group. A run never spans row groups.
 	ends []int
-	// levels is how many numbers follow the stream's own in a position. Of those, only bits is ever not 0.
+	// levels is how many numbers follow the stream's own in a position.
 	levels int
 	bits   []int // for each row group, how many bits of its first byte belong to the one before
+
+	lastRun, lastRunLength int // its offset before compression, and its number of values
+}
+
+// startRun appends the header of a run of length values.
+func (o *output) startRun(length int, header ...byte) {
+	o.lastRun, o.lastRunLength = o.packed+len(o.data), length
+	o.data = append(o.data, header...)
 }
 
 func (o *output) endGroup() { o.ends = append(o.ends, o.packed+len(o.data)) }
@@ -55,20 +63,23 @@ func (o *output) chunkStart(i int) int {
 
 // appendPosition appends where a row group starts, once all of the stream is packed.
 func (o *output) appendPosition(position []int64, c compression, group int) []int64 {
-	offset := 0
+	offset, skip := 0, 0
 	if group > 0 {
 		offset = o.ends[group-1]
 	}
-	switch {
-	case c.codec == codec.None:
+	// Java cannot always seek to the very end of a stream, where row groups start that need none of it.
+	if offset == o.packed && o.levels > 0 {
+		offset, skip = o.lastRun, o.lastRunLength
+	} else if offset == o.packed {
+		offset = max(offset-1, 0)
+	}
+	if c.codec == codec.None {
 		position = append(position, int64(offset))
-	case offset == o.packed:
-		position = append(position, int64(o.chunkStart(len(o.chunks))), 0)
-	default:
+	} else {
 		position = append(position, int64(o.chunkStart(offset/c.blockSize)), int64(offset%c.blockSize))
 	}
 	if o.levels > 0 {
-		position = append(position, 0)
+		position = append(position, int64(skip))
 	}
 	if o.levels > 1 {
 		position = append(position, int64(o.bits[group]))
