@@ -6,6 +6,7 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/cast"
+	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -17,35 +18,64 @@ func Where(column string, domain Domain) Filter {
 // As returns d as a domain of a column of type t. Its values may be of any type of t's family (numbers,
 // text, or dates and timestamps), but it is an Invalid error if t cannot hold one of them exactly.
 func (d Domain) As(t types.Type) (Domain, error) {
-	converted := Domain{Null: d.Null, Ranges: slices.Clone(d.Ranges)}
-	for i := range converted.Ranges {
-		for _, bound := range [...]*Bound{&converted.Ranges[i].Low, &converted.Ranges[i].High} {
-			from := bound.Value.Type
-			if !bound.Limited || from.Within(t) || t.Within(from) { // held the same way
+	converted := d
+	for i, r := range d.Ranges {
+		for _, bound := range [...]*Bound{&r.Low, &r.High} {
+			given := bound.Value
+			if !bound.Limited || heldAlike(given.Type, t) {
 				continue
 			}
-			value, exact := convertExactly(bound.Value, t)
-			if !exact {
-				return Domain{}, hiveerr.New(hiveerr.Invalid, "the %s %.100q is not a value of type %s", from, cast.Text(bound.Value), t)
+			var err error
+			if bound.Value, err = KeyOf(given, t); err != nil || bound.Value.Null || given.Type.IsText() && t.Kind != types.KindBinary {
+				return Domain{}, hiveerr.New(hiveerr.Invalid, "the %s %.100q is not a value of type %s", given.Type, cast.Text(given), t)
 			}
-			bound.Value = value
+			if &converted.Ranges[0] == &d.Ranges[0] {
+				converted.Ranges = slices.Clone(d.Ranges)
+			}
+			converted.Ranges[i] = r
 		}
 	}
 	return converted, nil
 }
 
-func convertExactly(v types.Value, t types.Type) (types.Value, bool) {
+func heldAlike(a, b types.Type) bool { return a.Within(b) || b.Within(a) || a.IsText() && b.IsText() }
+
+// KeyOf returns the value, held as those of t are, that equals v. It is NULL if there is none, as for 1.5 among
+// integers. Text may spell a value of any type. A value of another family than t's is an Invalid error.
+func KeyOf(v types.Value, t types.Type) (types.Value, error) {
 	isTime := func(t types.Type) bool { return t.Kind == types.KindDate || t.Kind == types.KindTimestamp }
-	related := v.Type.IsNumeric() && t.IsNumeric() || v.Type.IsText() && t.IsText() || isTime(v.Type) && isTime(t)
-	if !related {
-		return v, false
+	switch from := v.Type; {
+	case v.Null:
+		return types.NullValue(t), nil
+	case from.IsText() && t.Kind == types.KindChar:
+		return types.Value{Type: t, Bytes: strings.TrimRight(v.Bytes, " ")}, nil
+	case heldAlike(from, t):
+		return v, nil
+	case from.IsText() && t.IsNumeric() && !t.IsFloating():
+		number, ok := decimal.ParseExact([]byte(v.Bytes))
+		if !ok {
+			return v, hiveerr.New(hiveerr.Invalid, "%.100q is not a number", v.Bytes)
+		}
+		return KeyOf(number, t)
+	case from.IsText() && t.Kind == types.KindDate:
+		timestamp, err := cast.Value(v, types.Timestamp, cast.Strict)
+		if err != nil {
+			return v, err
+		}
+		return KeyOf(timestamp, t)
+	case from.IsText():
+		return cast.Value(v, t, cast.Strict)
+	case from.IsNumeric() && t.IsNumeric(), isTime(from) && isTime(t):
+		there, err := cast.Value(v, t, cast.Lenient)
+		if err != nil {
+			return v, err
+		}
+		if back, err := cast.Value(there, from, cast.Lenient); err != nil || back.Compare(v) != 0 {
+			return types.NullValue(t), nil
+		}
+		return there, nil
 	}
-	there, err := cast.Value(v, t, cast.Strict)
-	if err != nil {
-		return v, false
-	}
-	back, err := cast.Value(there, v.Type, cast.Strict)
-	return there, err == nil && back.Compare(v) == 0
+	return v, hiveerr.New(hiveerr.Invalid, "a value of type %s cannot equal one of type %s", v.Type, t)
 }
 
 // String describes d for people, as in "{1, [5, 9), NULL}". It shows only the first few ranges.

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/storage"
@@ -33,7 +32,7 @@ func (s *Source) Estimate(ctx context.Context) (pushdown.Estimate, error) {
 			}
 		}
 		parts := make([]pushdown.Estimate, len(sample))
-		err = inParallel(ctx, len(sample), options.SizingThreads.Get(s.request.Options), func(ctx context.Context, i int) (err error) {
+		err = parallel.Each(ctx, options.SizingThreads.Get(s.request.Options), vector.Sequence(len(sample)), func(ctx context.Context, i uint32) (err error) {
 			parts[i], err = s.measure(ctx, sample[i])
 			return err
 		})
@@ -44,25 +43,6 @@ func (s *Source) Estimate(ctx context.Context) (pushdown.Estimate, error) {
 		maps.Copy(whole.Columns, total.Columns)
 		return whole, s.addRecordedColumns(ctx, whole.Columns)
 	})
-}
-
-// inParallel calls f for each number below n, on at most so many goroutines.
-func inParallel(ctx context.Context, n, goroutines int, f func(ctx context.Context, i int) error) error {
-	if n == 1 {
-		return f(ctx, 0)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(goroutines)
-	for i := range n {
-		group.Go(func() (err error) {
-			defer hiveerr.Recover(&err)
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return f(ctx, i)
-		})
-	}
-	return group.Wait()
 }
 
 // spread returns at most n of the items, evenly spaced, the first and the last among them.

@@ -2,9 +2,7 @@ package scan
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/hivedriver/hive/catalog"
@@ -80,36 +78,4 @@ func (s *Source) newLayout(stored format.Format) *layout {
 		l.domains = nil
 	}
 	return l
-}
-
-func storedAlike(a, b *catalog.Partition) bool {
-	if a == nil || b == nil || a == b {
-		return a == b
-	}
-	x, y := &a.Storage, &b.Storage
-	return x.InputFormat == y.InputFormat && x.SerDe == y.SerDe && maps.Equal(x.SerDeProperties, y.SerDeProperties) &&
-		slices.EqualFunc(x.Columns, y.Columns, sameColumn) && hasSettingsOf(a, b) && hasSettingsOf(b, a)
-}
-
-func sameColumn(a, b catalog.Column) bool {
-	return a.Name == b.Name && a.UnsupportedType == b.UnsupportedType && a.Type.Equal(b.Type)
-}
-
-// hasSettingsOf reports whether a has each property of b that may bear on reading it.
-func hasSettingsOf(a, b *catalog.Partition) bool {
-	for key, value := range b.Properties {
-		if own, found := a.Properties[key]; (!found || own != value) && !isBookkeeping(key) {
-			return false
-		}
-	}
-	return true
-}
-
-func isBookkeeping(key string) bool {
-	switch key {
-	case "transient_lastDdlTime", "numFiles", "numRows", "totalSize", "rawDataSize", "numFilesErasureCoded",
-		"COLUMN_STATS_ACCURATE", "last_modified_by", "last_modified_time":
-		return true
-	}
-	return strings.HasPrefix(key, "spark.sql.statistics.") || strings.HasPrefix(key, "hive.go.")
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 // Place is where a partition stands in its table's history.
@@ -148,7 +150,7 @@ func (s *Source) creationTimes(ctx context.Context, names []string) (timeOfParti
 		return nil, err
 	}
 	times, zone := make([]time.Time, len(partitions)), options.TimeZone.Get(s.request.Options)
-	err = inParallel(ctx, len(partitions), options.ListingThreads.Get(s.request.Options), func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, options.ListingThreads.Get(s.request.Options), vector.Sequence(len(partitions)), func(ctx context.Context, i uint32) error {
 		folder, err := s.view.Files.Stat(ctx, partitions[i].Storage().Location)
 		if times[i] = folder.ModTime; errors.Is(err, fs.ErrNotExist) {
 			times[i], err = partitions[i].Definition.Created, nil

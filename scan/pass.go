@@ -27,6 +27,7 @@ type task struct {
 type pass struct {
 	source  *Source
 	workers int
+	given   bool         // its splits were given, and each must always give the same rows
 	wanted  atomic.Int64 // rows that the limit still allows
 	failure atomic.Pointer[hiveerr.Error]
 

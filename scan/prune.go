@@ -128,10 +128,15 @@ func (s *Source) prune(ctx context.Context) (list *partitionList, kept []int, er
 	if list, err = s.listPartitions(ctx); err != nil {
 		return nil, nil, err
 	}
+	kept, err = s.keep(list)
+	return list, kept, err
+}
+
+func (s *Source) keep(list *partitionList) (kept []int, err error) {
 	matchers := make([]pushdown.Matcher, len(s.partitionFilters))
 	for i, filter := range s.partitionFilters {
 		if matchers[i], err = filter.Matcher(); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	var input vector.Batch
@@ -145,14 +150,14 @@ func (s *Source) prune(ctx context.Context) (list *partitionList, kept []int, er
 			if matched, err := matchers[i].Match(&input, rows); err == nil {
 				rows = matched
 			} else if !s.partitionFilters[i].tentative {
-				return nil, nil, err
+				return nil, err
 			}
 		}
 		for _, row := range rows {
 			kept = append(kept, number*vector.BatchSize+int(row))
 		}
 	}
-	return list, kept, nil
+	return kept, nil
 }
 
 // fetch returns those of the named partitions that still exist, in order.

@@ -13,7 +13,6 @@ import (
 type Reader struct {
 	source *Source
 	pass   *pass
-	steady bool // a split must always give the same rows
 
 	task    task
 	reading bool // task has more rows
@@ -75,14 +74,14 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 	previous := r.task
 	if r.task, r.reading, err = r.pass.next(ctx); !r.reading {
 		r.task = previous
-		if err == nil && !r.source.Bounded() {
+		if err == nil && !r.pass.given && !r.source.Bounded() {
 			return errEndOfStream
 		}
 		return err
 	}
 	s, t := r.source, &r.task
 	if r.filters == nil {
-		if r.filters, err = s.newFilterChain(r.steady); err != nil {
+		if r.filters, err = s.newFilterChain(r.pass.given); err != nil {
 			return err
 		}
 		r.batch.columns, r.views = make([]lazyColumn, len(s.columns)), make([]vector.Vector, len(s.output))

@@ -1,0 +1,186 @@
+package lookup
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// This file serves a part that is not held whole, by reads that are pruned to the keys that are missing.
+
+// entry is the rows of one key. It is known to others before its chunk is read, so that they wait rather than read too.
+type entry struct {
+	chunk *chunk
+	key   string
+	rows  []uint32
+}
+
+// chunk is the result of one read. Its entries are evicted together.
+type chunk struct {
+	usage
+	demand  *demand
+	entries []*entry
+	done    chan struct{}
+	batch   atomic.Pointer[vector.Batch] // set once the entries have their rows; never, if the read fails
+	size    int64
+}
+
+func (c *chunk) Size() int64 { return c.size }
+
+func (c *chunk) drop() {
+	for _, e := range c.entries {
+		c.demand.entries.CompareAndDelete(e.key, e)
+	}
+}
+
+// cached returns the rows of a key, if they have been read.
+func (d *demand) cached(key string) (Rows, bool) {
+	found, _ := d.entries.Load(key)
+	e, _ := found.(*entry)
+	if e == nil {
+		return Rows{}, false
+	}
+	batch := e.chunk.batch.Load()
+	if batch == nil {
+		return Rows{}, false
+	}
+	e.chunk.touch()
+	return Rows{batch, e.rows}, true
+}
+
+// readKeys sets found for the probe rows, and returns how many of them were not in the cache.
+func (p *Prober) readKeys(ctx context.Context, view *warehouse.View, v *version, rows []uint32) (misses int, err error) {
+	for missing := p.findCached(v, rows); len(missing) > 0; {
+		if p.index.tooMany.Load() {
+			return misses, ErrTooMany
+		}
+		misses = max(misses, len(missing))
+		own, ownRows, entries := &chunk{demand: v.demand, done: make(chan struct{})}, []uint32{}, make([]*entry, len(missing))
+		for i, row := range missing {
+			e := &entry{chunk: own, key: strings.Clone(p.encode(p.allKeys, row))}
+			known, taken := v.entries.LoadOrStore(e.key, e)
+			if entries[i] = known.(*entry); !taken {
+				own.entries, ownRows = append(own.entries, e), append(ownRows, row)
+			}
+		}
+		if err := p.readChunk(ctx, view, v, own, ownRows); err != nil {
+			return misses, err
+		}
+		var failed []uint32
+		for i, e := range entries {
+			select {
+			case <-e.chunk.done:
+			case <-ctx.Done():
+				return misses, ctx.Err()
+			}
+			if batch := e.chunk.batch.Load(); batch != nil {
+				p.found[missing[i]] = Rows{batch, e.rows}
+			} else {
+				failed = append(failed, missing[i])
+			}
+		}
+		missing = failed
+	}
+	return misses, nil
+}
+
+// readChunk reads the rows of the chunk's entries, whose keys are in the given probe rows.
+func (p *Prober) readChunk(ctx context.Context, view *warehouse.View, v *version, c *chunk, rows []uint32) error {
+	defer func() {
+		if c.batch.Load() == nil {
+			c.drop()
+		}
+		close(c.done)
+	}()
+	if len(rows) == 0 {
+		return nil
+	}
+	x, keys := p.index, vector.NewBatch(p.index.keyTypes...)
+	for _, row := range rows {
+		for i, column := range keys.Columns {
+			column.AppendRow(p.keys[i], int(row))
+		}
+	}
+	keys.Len = len(rows)
+	source, err := x.source(view, []pushdown.Filter{x.keyFilter(keys)}, v.listing.partitions())
+	if err != nil {
+		return err
+	}
+	batch, err := x.collect(ctx, source)
+	if err != nil {
+		return err
+	}
+	v.reads.Add(1)
+	v.spent.Add(readCost + source.Progress().BytesRead)
+	set := x.newRowSet(batch)
+	c.size = batch.Size() + 4*int64(batch.Len)
+	for i, id := range set.number(keys.Columns, keys.Len, nil) {
+		c.entries[i].rows = set.rowsOf(id)
+		c.size += 160 + int64(len(c.entries[i].key))
+	}
+	c.batch.Store(set.output)
+	x.cache.hold(c)
+	return nil
+}
+
+func (x *Index) collect(ctx context.Context, source *scan.Source) (*vector.Batch, error) {
+	reserved, reader, rows := x.cache.warehouse.Memory.Reserve(), source.NewReader(), x.newBatch()
+	defer reserved.Release()
+	defer reader.Close()
+	for {
+		batch, err := reader.Next(ctx)
+		if batch == nil {
+			return rows, err
+		}
+		rows.Append(batch, nil)
+		err = reserved.Require(rows.Size(), "the result of a lookup")
+		if most := x.request.MaxRows; most > 0 && (rows.Len > most || err != nil) {
+			x.tooMany.Store(true)
+			return nil, ErrTooMany
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// keyFilter returns the filter that keeps just the rows with one of the keys.
+func (x *Index) keyFilter(keys *vector.Batch) pushdown.Filter {
+	filter := pushdown.Filter{Columns: x.request.Keys, Domains: map[string]pushdown.Domain{}}
+	values := make([]types.Value, keys.Len)
+	for i, column := range keys.Columns {
+		for row := range values {
+			values[row] = column.Value(row)
+		}
+		domain := pushdown.OneOf(values...)
+		if earlier, repeated := filter.Domains[filter.Columns[i]]; repeated {
+			domain = domain.Intersect(earlier)
+		}
+		filter.Domains[filter.Columns[i]] = domain
+	}
+	if keys.Len > 1 {
+		wanted := keytable.New(x.keyTypes)
+		wanted.Insert(keys.Columns, keys.Len, nil)
+		filter.NewMatcher = func() (pushdown.Matcher, error) { return &keyMatcher{finder: wanted.NewFinder()}, nil }
+	}
+	return filter
+}
+
+type keyMatcher struct {
+	finder    *keytable.Finder
+	ids, kept []uint32
+}
+
+func (m *keyMatcher) Match(batch *vector.Batch, rows []uint32) ([]uint32, error) {
+	m.ids = m.finder.Find(batch.Columns, batch.Len, m.ids)
+	m.kept = slices.DeleteFunc(append(m.kept[:0], rows...), func(row uint32) bool { return m.ids[row] == keytable.Absent })
+	return m.kept, nil
+}

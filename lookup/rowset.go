@@ -1,0 +1,101 @@
+package lookup
+
+import (
+	"encoding/binary"
+	"math"
+	"sync"
+
+	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// rowSet is rows that are indexed by key. It is immutable.
+type rowSet struct {
+	read   *vector.Batch // with the key columns
+	output *vector.Batch // the requested ones of those
+	keys   *keytable.Table
+	// The rows of the key numbered k are rows[starts[k]:starts[k+1]].
+	starts, rows []uint32
+	finders      sync.Pool
+}
+
+func (x *Index) newBatch() *vector.Batch {
+	batch := &vector.Batch{}
+	for _, field := range x.read {
+		batch.Columns = append(batch.Columns, vector.New(field.Type))
+	}
+	return batch
+}
+
+func (x *Index) keyColumns(batch *vector.Batch) []*vector.Vector {
+	keys := make([]*vector.Vector, len(x.keysAt))
+	for i, position := range x.keysAt {
+		keys[i] = batch.Columns[position]
+	}
+	return keys
+}
+
+func (x *Index) newRowSet(batch *vector.Batch) *rowSet {
+	s := &rowSet{read: batch, keys: keytable.New(x.keyTypes)}
+	s.output = &vector.Batch{Len: batch.Len, Columns: batch.Columns[:len(x.request.Columns)]}
+	s.finders.New = func() any { return s.keys.NewFinder() }
+	ids := s.keys.Insert(x.keyColumns(batch), batch.Len, nil)
+	s.starts, s.rows = make([]uint32, s.keys.Len()+2), make([]uint32, batch.Len)
+	for _, id := range ids {
+		s.starts[id+2]++
+	}
+	for k := 2; k < len(s.starts); k++ {
+		s.starts[k] += s.starts[k-1]
+	}
+	for row, id := range ids { // moves each key's start one place down
+		s.rows[s.starts[id+1]] = uint32(row)
+		s.starts[id+1]++
+	}
+	for _, column := range batch.Columns {
+		column.Freeze()
+	}
+	return s
+}
+
+func (s *rowSet) size() int64 {
+	if s == nil {
+		return 0
+	}
+	return s.read.Size() + s.keys.Size() + 4*int64(len(s.starts)+len(s.rows))
+}
+
+// number returns the number of each of n keys, or [keytable.Absent].
+func (s *rowSet) number(keys []*vector.Vector, n int, ids []uint32) []uint32 {
+	finder := s.finders.Get().(*keytable.Finder)
+	ids = finder.Find(keys, n, ids)
+	s.finders.Put(finder)
+	return ids
+}
+
+func (s *rowSet) rowsOf(id uint32) []uint32 {
+	if id == keytable.Absent {
+		return nil
+	}
+	return s.rows[s.starts[id]:s.starts[id+1]:s.starts[id+1]]
+}
+
+// appendKey appends bytes that are the same for two values, neither NULL, just when the values are equal.
+func appendKey(dst []byte, column *vector.Vector, row int) []byte {
+	switch column.Type.Layout() {
+	case types.LayoutBytes:
+		data := column.Bytes(row)
+		return append(binary.AppendUvarint(dst, uint64(len(data))), data...)
+	case types.LayoutFloat:
+		f := column.Float(row)
+		switch {
+		case f == 0:
+			f = 0 // not -0
+		case math.IsNaN(f):
+			f = math.NaN()
+		}
+		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f))
+	}
+	n := column.Int128(row)
+	return binary.LittleEndian.AppendUint64(binary.AppendVarint(dst, n.Hi), n.Lo)
+}

@@ -1,0 +1,60 @@
+package lookup
+
+import (
+	"context"
+	"sort"
+
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// timeline is a table's partitions in order of time. It is immutable.
+type timeline struct {
+	stamp
+	places []scan.Place
+}
+
+func (x *Index) history(ctx context.Context, view *warehouse.View, order string) ([]scan.Place, error) {
+	source, err := x.source(view, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	return source.History(ctx, order)
+}
+
+// newest returns the name of the table's newest partition, or "" if it has none.
+func (x *Index) newest(ctx context.Context, view *warehouse.View) (string, error) {
+	places, err := x.history(ctx, view, scan.Order(x.batch))
+	if len(places) == 0 {
+		return "", err
+	}
+	return places[len(places)-1].Name, nil
+}
+
+func (x *Index) currentTimeline(ctx context.Context) (*timeline, error) {
+	if known := x.timeline.Load(); known != nil && x.younger(known.stamp, x.ttl) {
+		return known, nil
+	}
+	r, err := x.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer r.view.Close()
+	order := scan.Order(x.batch)
+	if order == options.ByPartitionName { // which has no times
+		order = options.ByPartitionTime
+	}
+	line := &timeline{stamp: r.stamp}
+	if line.places, err = x.history(ctx, r.view, order); err != nil {
+		return nil, err
+	}
+	x.timeline.Store(line)
+	return line, nil
+}
+
+// at returns the position of the newest partition that is not later than a TIMESTAMP, or -1.
+func (t *timeline) at(time types.Int128) int {
+	return sort.Search(len(t.places), func(i int) bool { return t.places[i].Time.Int.Compare(time) > 0 }) - 1
+}

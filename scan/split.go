@@ -1,0 +1,92 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/internal/parallel"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/vector"
+)
+
+// Split is a byte range of a file. However a table is cut into splits, each row is in exactly one.
+// Any source of the same table can read it, in any process.
+type Split struct {
+	Table          catalog.TableName
+	Partition      *catalog.Partition // nil if the table has no partition keys
+	File           storage.FileInfo   // reading fails if the file's size or time has changed
+	Offset, Length int64
+	// Hosts is for a scheduler's note of where to read the split. It travels with the split, and reading ignores it.
+	Hosts []string
+	// Position is how many of the split's rows have been given, of those that pass the source's filters.
+	Position int64
+}
+
+// ID tells the split from the others of its table.
+func (s Split) ID() string {
+	id := fmt.Sprintf("%s:%d+%d", s.File.Path, s.Offset, s.Length)
+	if s.Partition != nil { // partitions may share a folder
+		id += fmt.Sprintf("%q", s.Partition.Values)
+	}
+	return id
+}
+
+// Splits lists all that the source would read now. A file that can be split is cut to give each worker
+// an equal share, counting file-open-cost for each file, but to no less than that and no more than split-max-size.
+func (s *Source) Splits(ctx context.Context) (splits []Split, err error) {
+	return guarded(s.table, func() ([]Split, error) {
+		files, err := s.allTasks(ctx)
+		if err != nil {
+			return nil, err
+		}
+		openCost, total := options.FileOpenCost.Get(s.request.Options), int64(0)
+		for _, t := range files {
+			total += t.length + openCost
+		}
+		share := min(options.SplitMaxSize.Get(s.request.Options), max(openCost, total/int64(s.workers)))
+		for _, t := range files {
+			size := t.length
+			if t.layout.format.Splittable(t.file) {
+				size = share
+			}
+			for offset := int64(0); offset < t.length; offset += size {
+				splits = append(splits, Split{
+					Table: s.table.Definition.Name, Partition: t.partition.Definition,
+					File: t.file, Offset: offset, Length: min(size, t.length-offset),
+				})
+			}
+		}
+		return splits, nil
+	})
+}
+
+func (s *Source) allTasks(ctx context.Context) ([]task, error) {
+	var partitions []*Partition
+	for partition, err := range s.Partitions(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		partitions = append(partitions, partition)
+	}
+	tasks := make([][]task, len(partitions))
+	err := parallel.Each(ctx, options.ListingThreads.Get(s.request.Options), vector.Sequence(len(partitions)), func(ctx context.Context, i uint32) (err error) {
+		tasks[i], err = s.tasksOf(ctx, partitions[i])
+		return err
+	})
+	return slices.Concat(tasks...), err
+}
+
+// Parallelism returns how many readers the splits can keep busy, within the infer-source-parallelism options.
+func (s *Source) Parallelism(splits []Split) int {
+	readers := int64(s.workers)
+	if options.InferParallelism.Get(s.request.Options) != "none" {
+		readers = int64(min(len(splits), options.MaxParallelism.Get(s.request.Options)))
+	}
+	if s.request.Limit > 0 { // a small limit is soon met by one
+		readers = min(readers, s.request.Limit/1000)
+	}
+	return int(max(readers, 1))
+}
