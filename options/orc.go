@@ -3,7 +3,7 @@ package options
 // Options of ORC files.
 var (
 	ORCCompression = declare("orc.compress", "snappy", TableScope,
-		oneOf("snappy", "zlib", "zstd", "lz4", "lzo", "brotli", "none"),
+		oneOf("snappy", "zlib", "zstd", "lz4", "lzo", "brotli", "none", "uncompressed"),
 		"The codec of new ORC files: snappy, zlib, zstd, lz4, lzo, brotli or none. Hive 2.3 reads all but zstd and brotli.")
 	ORCChunkSize = declare("orc.compress.size", "64KB", TableScope, size,
 		"The bytes of a column that are compressed together in a new ORC file, up to 4MB.")

@@ -55,6 +55,7 @@ type inflater struct {
 	count    uint // of bits
 
 	literals, distances [tableSize]uint32
+	fixed               bool // the tables are those of the fixed code
 }
 
 var inflaters = sync.Pool{New: func() any { return new(inflater) }}
@@ -109,6 +110,10 @@ func (f *inflater) block() error {
 	case 0:
 		return f.storedBlock()
 	case 1:
+		if f.fixed {
+			return f.codedBlock()
+		}
+		f.fixed = true
 		start := 0
 		for _, run := range [...]struct{ end, bits int }{{144, 8}, {256, 9}, {280, 7}, {288, 8}, {len(lengths), 5}} {
 			for ; start < run.end; start++ {
@@ -116,7 +121,7 @@ func (f *inflater) block() error {
 			}
 		}
 	case 2:
-		literals, distances = f.take(5)+257, f.take(5)+1
+		literals, distances, f.fixed = f.take(5)+257, f.take(5)+1, false
 		if literals > 286 || distances > 30 || !f.readLengths(lengths[:literals+distances]) {
 			return errDeflate
 		}

@@ -126,6 +126,6 @@ func Fuzz(f *testing.F, suites ...Suite) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, which uint8, file []byte) {
-		samples[int(which)%len(samples)].checkSurvives(t, file)
+		_ = samples[int(which)%len(samples)].checkSurvives(t, file)
 	})
 }

@@ -18,7 +18,7 @@ const (
 	writtenZone      = "UTC"
 )
 
-// compressionNames gives the value of orc.compress for each of codecs.
+// compressionNames gives the value of orc.compress for each of codecs. Spark also calls the first "uncompressed".
 var compressionNames = []string{"none", "zlib", "snappy", "lzo", "lz4", "zstd", "brotli"}
 
 // writer implements [format.Writer].
@@ -44,7 +44,7 @@ type writer struct {
 func newWriter(f *orcFormat, out io.Writer) *writer {
 	return &writer{
 		compression: compression{
-			codec:     codecs[slices.Index(compressionNames, options.ORCCompression.Get(f.options))],
+			codec:     codecs[max(slices.Index(compressionNames, options.ORCCompression.Get(f.options)), 0)],
 			blockSize: int(min(max(options.ORCChunkSize.Get(f.options), 64), 4<<20)),
 		},
 		out:        out,
