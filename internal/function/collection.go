@@ -115,7 +115,7 @@ func arrayExtreme(order int) builder {
 
 func arrayJoin(r *row) {
 	buffer, separator, values := r.buffer(), "", r.args[0].Children[0]
-	for k, end := r.list(0); k < end && r.hasRoom(int64(len(buffer)-len(r.buffer()))); k++ {
+	for k, end := r.list(0); k < end && r.hasRoomFor(buffer); k++ {
 		if !values.IsNull(k) {
 			buffer, separator = append(append(buffer, separator...), values.Bytes(k)...), r.text(1)
 		} else if r.has(2) {

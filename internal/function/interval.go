@@ -2,7 +2,6 @@ package function
 
 import (
 	"github.com/hivedriver/hive/internal/calendar"
-	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/types"
@@ -28,13 +27,12 @@ func addTime(c call) (*expr.Expr, error) {
 		return expr.Null(a), nil
 	case a.Kind == types.KindDate && b.Kind == types.KindIntervalYearMonth:
 		return c.returning(a).rows(canFail, func(r *row) {
-			r.setChecked(types.Widen(addMonths(r.int(0), r.int(1)*int64(sign.Lo))), true)
+			setDate(r, addMonths(r.int(0), r.int(1)*int64(sign.Lo)))
 		})
 	case isTime(a) && b.Kind == types.KindIntervalYearMonth:
 		c.args[0] = expr.Cast(c.args[0], types.Timestamp)
 		return c.returning(types.Timestamp).rows(canFail, func(r *row) {
-			day := cast.Day(r.wide(0))
-			r.setChecked(r.wide(0).Add(cast.Midnight(addMonths(day, r.int(1)*int64(sign.Lo))-day)), true)
+			r.setChecked(changeDay(r.wide(0), func(days int64) int64 { return addMonths(days, r.int(1)*int64(sign.Lo)) }), true)
 		})
 	case isTime(a) && b.Kind == types.KindIntervalDayTime:
 		c.args[0] = expr.Cast(c.args[0], types.Timestamp)

@@ -38,8 +38,15 @@ func families() []family {
 	return []family{
 		{"Operators", slices.Concat(arithmeticOperators(), logicalOperators())},
 		{"Conditional", conditionalFunctions()},
+		{"Mathematics", mathFunctions()},
+		{"Strings", slices.Concat(stringFunctions(), wordFunctions(), formatFunctions())},
+		{"Regular expressions", regexpFunctions()},
+		{"Dates and times", slices.Concat(dateFunctions(), timeFunctions())},
 		{"Collections", collectionFunctions()},
 		{"JSON and URLs", slices.Concat(jsonFunctions(), urlFunctions())},
+		{"Encodings", encodingFunctions()},
+		{"Hashes, ciphers and masks", slices.Concat(hashFunctions(), maskFunctions())},
+		{"Session", sessionFunctions()},
 	}
 }
 

@@ -2,6 +2,7 @@ package function
 
 import (
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/calendar"
 	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/loops"
@@ -23,12 +24,21 @@ type row struct {
 	out  *vector.Vector
 	i    int
 	err  error
+
+	least, greatest types.Int128 // of a result of the integer layout
+	zone            *calendar.Zone
 }
 
 func (r *row) run(out *vector.Vector, args []*vector.Vector) error {
 	r.out, r.args, r.err = out, args, nil
 	if r.traits&slicesFirst != 0 {
 		out.Borrow(args[0].Data)
+	}
+	if out.Type.Layout() == types.LayoutInteger {
+		r.least, r.greatest = cast.Range(out.Type)
+	}
+	if r.traits&usesEnv != 0 && r.zone == nil {
+		r.zone = calendar.ZoneOf(r.env.Zone)
 	}
 	nulls := out.Nulls
 	for i := 0; i < out.Len && r.err == nil; i++ {
@@ -88,7 +98,7 @@ func (r *row) nullUnless(ok bool) bool {
 func (r *row) buffer() []byte { return r.out.Data }
 
 func (r *row) setBuilt(buffer []byte) {
-	if r.hasRoom(int64(len(buffer) - len(r.out.Data))) {
+	if r.hasRoomFor(buffer) {
 		r.out.Spans[r.i] = r.out.Extend(buffer)
 	}
 }
@@ -100,6 +110,9 @@ func (r *row) hasRoom(n int64) bool {
 	}
 	return r.err == nil
 }
+
+// hasRoomFor is hasRoom for what has been appended to the buffer so far.
+func (r *row) hasRoomFor(buffer []byte) bool { return r.hasRoom(int64(len(buffer) - len(r.out.Data))) }
 
 // setPart makes bytes start to end of the first argument the result, for a function that slicesFirst.
 func (r *row) setPart(start, end int) {
@@ -113,7 +126,7 @@ func (r *row) setList(start int) {
 
 // setChecked sets a result of the integer layout, or fails if it was lost or its type cannot hold it.
 func (r *row) setChecked(x types.Int128, ok bool) {
-	if least, greatest := cast.Range(r.out.Type); ok && x.Compare(least) >= 0 && x.Compare(greatest) <= 0 {
+	if ok && x.Compare(r.least) >= 0 && x.Compare(r.greatest) <= 0 {
 		r.out.SetInt128(r.i, x)
 		return
 	}

@@ -1,0 +1,165 @@
+package function
+
+import (
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/javaregexp"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+func regexpFunctions() []declaration {
+	return []declaration{
+		{"rlike regexp regexp_like", "(text STRING, pattern STRING) BOOLEAN", "Whether some part of text matches the Java regular expression.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
+			matches, err := re.Match(r.text(0))
+			r.setBool(r.check(err) && matches && r.text(1) != "")
+		})},
+		{"regexp_extract", "(text STRING, pattern STRING, [group INT]) STRING", "A group, by default 1, of the first match; '' if nothing matches.", withRegexp(slicesFirst, regexpExtract)},
+		{"regexp_extract_all", "(text STRING, pattern STRING, [group INT]) ARRAY<STRING>", "A group, by default 1, of each match.", withRegexp(plain, regexpExtractAll)},
+		{"regexp_replace", "(text STRING, pattern STRING, replacement STRING) STRING", "The text with each match replaced. $1 or ${name} stands for a group.", withRegexp(plain, regexpReplace)},
+		{"regexp_count", "(text STRING, pattern STRING) INT", "The number of matches.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
+			count := 0
+			r.check(re.Each(r.text(0), func([]int) bool { count++; return true }))
+			r.setCount(count)
+		})},
+		{"split", "(text STRING, pattern STRING, [limit INT]) ARRAY<STRING>", "The parts between the matches, at most limit of them.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
+			start := r.out.Children[0].Len
+			r.check(split(r.text(0), re, int(r.intOr(2, 0)), r.out.Children[0].AppendText))
+			r.setList(start)
+		})},
+		{"str_to_map", "(text STRING, [between_pairs STRING], [within_pair STRING]) MAP<STRING,STRING>", "The map of text such as 'a:1,b:2'. The delimiters are regular expressions.", stateful(canFail, newStrToMap)},
+	}
+}
+
+// withRegexp declares a function whose second argument is a regular expression.
+func withRegexp(t traits, f func(*row, *javaregexp.Regexp)) builder {
+	return withPattern(t|canFail, 1, "", javaregexp.Compile, f)
+}
+
+// withPattern declares a function that needs argument k, or else the default, compiled. A constant is checked at once.
+func withPattern[P any](t traits, k int, absent string, compile func(string) (P, error), f func(*row, P)) builder {
+	return func(c call) (*expr.Expr, error) {
+		if k < len(c.args) {
+			if pattern, ok := c.constant(k); ok {
+				if _, err := compile(pattern.Bytes); err != nil {
+					return nil, err
+				}
+			}
+		}
+		return stateful(t, func() func(*row) {
+			var last memo[P]
+			return func(r *row) {
+				if pattern, err := last.get(r.textOr(k, absent), compile); r.check(err) {
+					f(r, pattern)
+				}
+			}
+		})(c)
+	}
+}
+
+// hasGroup fails unless the expression has the group.
+func hasGroup(r *row, re *javaregexp.Regexp, group int) bool {
+	if group < 0 || group > re.Groups() {
+		r.fail(hiveerr.BadValue, "needs group %d, but %.200q has %d", group, r.text(1), re.Groups())
+	}
+	return r.err == nil
+}
+
+func regexpExtract(r *row, re *javaregexp.Regexp) {
+	group := int(r.intOr(2, 1))
+	groups, err := re.Find(r.text(0))
+	if r.check(err) && groups != nil && hasGroup(r, re, group) && r.nullUnless(groups[2*group] >= 0) {
+		r.setPart(groups[2*group], groups[2*group+1])
+	}
+}
+
+func regexpExtractAll(r *row, re *javaregexp.Regexp) {
+	group, text, parts := int(r.intOr(2, 1)), r.text(0), r.out.Children[0]
+	start := parts.Len
+	r.check(re.Each(text, func(groups []int) bool {
+		if hasGroup(r, re, group) {
+			parts.AppendText(text[max(groups[2*group], 0):max(groups[2*group+1], 0)])
+		}
+		return r.err == nil
+	}))
+	r.setList(start)
+}
+
+func regexpReplace(r *row, re *javaregexp.Regexp) {
+	text, buffer, at := r.text(0), r.buffer(), 0
+	r.check(re.Each(text, func(groups []int) bool {
+		buffer = appendReplacement(append(buffer, text[at:groups[0]]...), r, re, groups)
+		at = groups[1]
+		return r.hasRoomFor(buffer)
+	}))
+	r.setBuilt(append(buffer, text[at:]...))
+}
+
+func appendReplacement(dst []byte, r *row, re *javaregexp.Regexp, groups []int) []byte {
+	for rest := r.text(2); rest != "" && r.err == nil; {
+		c, group := rest[0], -1
+		switch rest = rest[1:]; {
+		case c == '\\' && rest != "":
+			dst, rest = append(dst, rest[0]), rest[1:]
+			continue
+		case c != '\\' && c != '$':
+			dst = append(dst, c)
+			continue
+		case strings.HasPrefix(rest, "{"):
+			if name, after, closed := strings.Cut(rest[1:], "}"); closed && re.Group(name) > 0 {
+				group, rest = re.Group(name), after
+			}
+		default:
+			for ; rest != "" && rest[0]-'0' <= 9 && (group < 0 || group*10+int(rest[0]-'0') <= re.Groups()); rest = rest[1:] {
+				group = max(group, 0)*10 + int(rest[0]-'0')
+			}
+		}
+		if group < 0 {
+			r.fail(hiveerr.BadValue, "finds a %c in %.200q that refers to nothing; escape it with a backslash", c, r.text(2))
+		} else if hasGroup(r, re, group) && groups[2*group] >= 0 && r.hasRoomFor(dst) {
+			dst = append(dst, r.text(0)[groups[2*group]:groups[2*group+1]]...)
+		}
+	}
+	return dst
+}
+
+// split visits the parts as Java makes them, with the empty ones at the end. A limit below 1 is none.
+func split(text string, re *javaregexp.Regexp, limit int, visit func(string)) error {
+	at := 0
+	err := re.Each(text, func(groups []int) bool {
+		if groups[1] == 0 {
+			return true
+		}
+		if limit--; limit != 0 {
+			visit(text[at:groups[0]])
+			at = groups[1]
+		}
+		return limit != 0
+	})
+	visit(text[at:])
+	return err
+}
+
+func newStrToMap() func(*row) {
+	var patterns [2]memo[*javaregexp.Regexp]
+	var entries mapBuilder
+	var parts vector.Vector
+	return func(r *row) {
+		between, err := patterns[0].get(r.textOr(1, ","), javaregexp.Compile)
+		within, err2 := patterns[1].get(r.textOr(2, ":"), javaregexp.Compile)
+		if !r.check(err) || !r.check(err2) {
+			return
+		}
+		parts.Reset(types.String)
+		r.check(split(r.text(0), between, 0, func(pair string) {
+			key := parts.Len
+			if r.check(split(pair, within, 2, parts.AppendText)); parts.Len == key+1 {
+				parts.AppendNull()
+			}
+			entries.add(cell{&parts, key}, cell{&parts, key + 1})
+		}))
+		entries.finish(r)
+	}
+}

@@ -1,0 +1,179 @@
+// Package javaregexp runs Java's regular expressions. Package regexp, whose time is linear, runs those that mean
+// the same to it; a backtracking engine with a time limit runs the rest, such as lookaround and backreferences.
+package javaregexp
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2"
+
+	"github.com/hivedriver/hive/hiveerr"
+)
+
+// Limits on a pattern.
+const (
+	MaxLength    = 1 << 16
+	MaxDepth     = 500
+	MaxBacktrack = 2 * time.Second // for one match
+)
+
+// Regexp is a compiled expression, for one goroutine.
+type Regexp struct {
+	source       string
+	translated   translation
+	literal      string // if the expression is only that
+	linear       *regexp.Regexp
+	mayBeEmpty   bool
+	backtracking *regexp2.Regexp // made when first needed
+	groups       []int
+	offsets      []int
+}
+
+// Compile reads an expression.
+func Compile(pattern string) (*Regexp, error) {
+	if len(pattern) > MaxLength {
+		return nil, hiveerr.New(hiveerr.Limit, "a regular expression may be at most %d bytes long", MaxLength)
+	}
+	t, err := translate(pattern, false)
+	if err != nil {
+		return nil, err
+	}
+	re := &Regexp{source: pattern, translated: t}
+	tree, err := syntax.Parse(t.text, syntax.Perl)
+	if err != nil || t.backtracks {
+		return re, re.compileBacktracking()
+	}
+	if tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 {
+		re.literal = string(tree.Rune)
+		return re, nil
+	}
+	re.mayBeEmpty = mayBeEmpty(tree)
+	if re.linear, err = regexp.Compile(t.text); err != nil {
+		return nil, invalid(pattern, err.Error())
+	}
+	return re, nil
+}
+
+func invalid(pattern, reason string) error {
+	return hiveerr.New(hiveerr.BadValue, "the regular expression %.200q is not valid: %.200s", pattern, reason)
+}
+
+func mayBeEmpty(tree *syntax.Regexp) bool {
+	switch tree.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return false
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(tree.Sub, mayBeEmpty)
+	case syntax.OpStar, syntax.OpQuest:
+		return true
+	}
+	return tree.Op == syntax.OpRepeat && tree.Min == 0 || !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !mayBeEmpty(sub) })
+}
+
+func (re *Regexp) compileBacktracking() error {
+	t, err := translate(re.source, true)
+	if err != nil {
+		return err
+	}
+	if re.backtracking, err = regexp2.Compile(t.text, regexp2.RE2); err != nil {
+		reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), " in `")
+		return invalid(re.source, reason)
+	}
+	re.backtracking.MatchTimeout = MaxBacktrack
+	return nil
+}
+
+// Groups returns the number of capturing groups.
+func (re *Regexp) Groups() int { return re.translated.groups }
+
+// Group returns the number of a named group, or 0.
+func (re *Regexp) Group(name string) int { return re.translated.names[name] }
+
+// isLinear reports whether package regexp serves. Its $ does not match before a last line break, and its \b knows only ASCII.
+func (re *Regexp) isLinear(text string) bool {
+	if re.translated.endsLine {
+		if last, _ := utf8.DecodeLastRuneInString(text); strings.ContainsRune(lineBreaks, last) {
+			return false
+		}
+	}
+	return re.linear != nil && (!re.translated.endsWord || utf8.RuneCountInString(text) == len(text))
+}
+
+// Match reports whether some part of text matches.
+func (re *Regexp) Match(text string) (bool, error) {
+	if re.isLinear(text) {
+		return re.linear.MatchString(text), nil
+	}
+	groups, err := re.Find(text)
+	return groups != nil, err
+}
+
+// Find returns the start and end of the first match and of each group in it, -1 for a group that took no part.
+// They are nil if nothing matches, and valid until the next call.
+func (re *Regexp) Find(text string) (groups []int, err error) {
+	if re.isLinear(text) {
+		return re.linear.FindStringSubmatchIndex(text), nil
+	}
+	err = re.Each(text, func(found []int) bool {
+		groups = found
+		return false
+	})
+	return groups, err
+}
+
+// Each visits the matches, as [Regexp.Find] gives them, until visit returns false.
+func (re *Regexp) Each(text string, visit func(groups []int) bool) error {
+	switch {
+	case re.literal != "":
+		for at := 0; ; {
+			found := strings.Index(text[at:], re.literal)
+			at += found + len(re.literal)
+			if re.groups = append(re.groups[:0], at-len(re.literal), at); found < 0 || !visit(re.groups) {
+				return nil
+			}
+		}
+	case re.isLinear(text) && !re.mayBeEmpty: // package regexp skips an empty match that follows another, and Java does not
+		for _, groups := range re.linear.FindAllStringSubmatchIndex(text, -1) {
+			if !visit(groups) {
+				break
+			}
+		}
+		return nil
+	case re.backtracking == nil:
+		if err := re.compileBacktracking(); err != nil {
+			return err
+		}
+	}
+	return re.backtrack(text, visit)
+}
+
+func (re *Regexp) backtrack(text string, visit func(groups []int) bool) error {
+	re.offsets = re.offsets[:0] // the engine counts characters
+	for offset := range text {
+		re.offsets = append(re.offsets, offset)
+	}
+	re.offsets = append(re.offsets, len(text))
+	match, err := re.backtracking.FindStringMatch(text)
+	for ; err == nil && match != nil; match, err = re.backtracking.FindNextMatch(match) {
+		re.groups = re.groups[:0]
+		for number := range re.Groups() + 1 {
+			if group := match.GroupByNumber(number); group == nil || len(group.Captures) == 0 {
+				re.groups = append(re.groups, -1, -1)
+			} else {
+				re.groups = append(re.groups, re.offsets[group.Index], re.offsets[group.Index+group.Length])
+			}
+		}
+		if !visit(re.groups) {
+			return nil
+		}
+	}
+	if err != nil {
+		return hiveerr.New(hiveerr.Limit, "the regular expression %.200q takes more than %s on one value", re.source, MaxBacktrack)
+	}
+	return nil
+}

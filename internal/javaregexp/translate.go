@@ -1,0 +1,257 @@
+package javaregexp
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const lineBreaks = "\n\r\u0085\u2028\u2029"
+
+// translation is a Java expression in the syntax that both engines share, as far as that goes.
+type translation struct {
+	text               string
+	groups             int
+	names              map[string]int
+	backtracks         bool // only the backtracking engine gives it Java's meaning
+	endsLine, endsWord bool // it has $ or \b
+}
+
+type translator struct {
+	translation
+	rest         string
+	backtracking bool
+	problem      string
+}
+
+// flags are those that change the translation.
+type flags struct{ dotAll, multiline, comments bool }
+
+func translate(pattern string, backtracking bool) (translation, error) {
+	t := translator{rest: pattern, backtracking: backtracking}
+	if t.text = t.sequence(flags{}, 0); t.rest != "" {
+		t.fail("a ) closes nothing")
+	}
+	if t.problem != "" {
+		return translation{}, invalid(pattern, t.problem)
+	}
+	return t.translation, nil
+}
+
+func (t *translator) fail(problem string) string {
+	if t.rest = ""; t.problem == "" {
+		t.problem = problem
+	}
+	return ""
+}
+
+func (t *translator) accept(prefix string) (found bool) {
+	t.rest, found = strings.CutPrefix(t.rest, prefix)
+	return found
+}
+
+func (t *translator) next() rune {
+	r, size := utf8.DecodeRuneInString(t.rest)
+	if t.rest = t.rest[size:]; size == 0 {
+		t.fail("it ends too soon")
+	}
+	return r
+}
+
+func (t *translator) until(end string) (text string) {
+	text, rest, found := strings.Cut(t.rest, end)
+	if t.rest = rest; !found {
+		t.fail("a " + end + " is missing")
+	}
+	return text
+}
+
+var quantifier = regexp.MustCompile(`^(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?`)
+
+// sequence translates up to a closing parenthesis.
+func (t *translator) sequence(f flags, depth int) string {
+	if depth > MaxDepth {
+		return t.fail("it nests too deep")
+	}
+	var out strings.Builder
+	for t.rest != "" && t.rest[0] != ')' {
+		atom := t.atom(&f, depth)
+		count := quantifier.FindString(t.rest)
+		if t.rest = t.rest[len(count):]; len(count) > 1 && strings.HasSuffix(count, "+") { // possessive
+			atom, count = "(?>"+atom+count[:len(count)-1]+")", ""
+		}
+		out.WriteString(atom + count)
+	}
+	return out.String()
+}
+
+func (t *translator) atom(f *flags, depth int) string {
+	switch r := t.next(); {
+	case r == '(':
+		return t.group(f, depth)
+	case r == '[':
+		return t.class(depth)
+	case r == '\\':
+		return t.escape()
+	case r == '.' && f.dotAll:
+		return `[\s\S]`
+	case r == '.':
+		return "[^" + lineBreaks + "]"
+	case r == '^' && f.multiline:
+		return `(?:(?:\A|(?<=[` + lineBreaks + `])(?!(?<=\r)\n))(?!\z))`
+	case r == '$' && f.multiline:
+		return `(?:(?=[` + lineBreaks + `])(?!(?<=\r)\n)|\z)`
+	case r == '$':
+		return t.end()
+	case r == '^', r == '|':
+		return string(r)
+	case strings.ContainsRune("*+?{", r):
+		return t.fail("a " + string(r) + " repeats nothing")
+	case f.comments && r == '#':
+		_, t.rest, _ = strings.Cut(t.rest, "\n")
+		return ""
+	case f.comments && unicode.IsSpace(r):
+		return ""
+	default:
+		return quote(r)
+	}
+}
+
+func (t *translator) end() string {
+	if t.endsLine = true; t.backtracking {
+		return `(?:(?=(?:\r\n|[` + lineBreaks + `])\z)(?!(?<=\r)\n)|\z)`
+	}
+	return `\z`
+}
+
+// quote spells a character so that it is literal both inside and outside a class.
+func quote(r rune) string {
+	if r < utf8.RuneSelf && !unicode.IsLetter(r) {
+		return fmt.Sprintf(`\x%02x`, r)
+	}
+	return string(r)
+}
+
+var flagGroup = regexp.MustCompile(`^\?([idmsuxU]*)(?:-([idmsuxU]*))?([:)])`)
+
+func (t *translator) group(outer *flags, depth int) string {
+	open, f := "(", *outer
+	switch parts := flagGroup.FindStringSubmatch(t.rest); {
+	case parts != nil:
+		t.rest = t.rest[len(parts[0]):]
+		set := func(flag bool, letter string) bool {
+			return (flag || strings.Contains(parts[1], letter)) && !strings.Contains(parts[2], letter)
+		}
+		f, open = flags{set(f.dotAll, "s"), set(f.multiline, "m"), set(f.comments, "x")}, "(?"
+		if set(false, "i") {
+			open += "i"
+		} else if !set(true, "i") {
+			open += "-i"
+		}
+		if parts[3] == ")" {
+			if *outer = f; open == "(?" {
+				return ""
+			}
+			return open + ")"
+		}
+		open += ":"
+	case len(t.rest) > 1 && t.rest[0] == '?' && strings.Contains("=!>", t.rest[1:2]):
+		open, t.rest = "("+t.rest[:2], t.rest[2:]
+	case strings.HasPrefix(t.rest, "?<="), strings.HasPrefix(t.rest, "?<!"):
+		open, t.rest = "("+t.rest[:3], t.rest[3:]
+	default:
+		if t.groups++; t.accept("?<") { // the engines number named groups differently, so neither sees the name
+			if t.names == nil {
+				t.names = map[string]int{}
+			}
+			t.names[t.until(">")] = t.groups
+		}
+	}
+	inner := t.sequence(f, depth+1)
+	if !t.accept(")") {
+		return t.fail("a ) is missing")
+	}
+	return open + inner + ")"
+}
+
+// escape translates what follows a backslash outside a class.
+func (t *translator) escape() string {
+	if set, ok := t.namedSet(); ok {
+		return set
+	}
+	switch {
+	case t.accept("Q"):
+		return t.quoted()
+	case t.accept("Z"):
+		return t.end()
+	case t.accept("R"):
+		return `(?:\r\n|[\x0b\x0c` + lineBreaks + "])"
+	case t.accept("k<"):
+		t.backtracks = true
+		return `(?:\` + strconv.Itoa(t.names[t.until(">")]) + ")"
+	case t.rest != "" && t.rest[0]-'1' < 9:
+		number := int(t.next() - '0')
+		for t.rest != "" && t.rest[0]-'0' <= 9 && number*10+int(t.rest[0]-'0') <= t.groups {
+			number = number*10 + int(t.next()-'0')
+		}
+		t.backtracks = true
+		return `(?:\` + strconv.Itoa(number) + ")"
+	case t.rest != "" && strings.Contains("AzGbB", t.rest[:1]):
+		t.endsWord = t.endsWord || t.rest[0]|0x20 == 'b'
+		return `(?:\` + string(t.next()) + ")"
+	}
+	return quote(t.escapedRune())
+}
+
+func (t *translator) quoted() string {
+	var text string
+	var out strings.Builder
+	text, t.rest, _ = strings.Cut(t.rest, `\E`)
+	for _, r := range text {
+		out.WriteString(quote(r))
+	}
+	return out.String()
+}
+
+func (t *translator) escapedRune() rune {
+	r := t.next()
+	switch i := strings.IndexRune("tnrfae", r); {
+	case i >= 0:
+		return rune("\t\n\r\f\a\x1b"[i])
+	case r == 'c':
+		return t.next() ^ 64
+	case r == '0':
+		digits := len(t.rest) - len(strings.TrimLeft(t.rest, "01234567"))
+		if digits > 2 && t.rest[0] > '3' {
+			digits = 2
+		}
+		return t.codePoint(min(digits, 3), 8)
+	case r == 'x' && t.accept("{"):
+		r = t.codePoint(max(strings.IndexByte(t.rest, '}'), 0), 16)
+		t.accept("}")
+		return r
+	case r == 'x':
+		return t.codePoint(2, 16)
+	case r == 'u':
+		if r = t.codePoint(4, 16); utf16.IsSurrogate(r) && t.accept(`\u`) {
+			return utf16.DecodeRune(r, t.codePoint(4, 16))
+		}
+	case r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)):
+		t.fail(`\` + string(r) + " is no escape")
+	}
+	return r
+}
+
+func (t *translator) codePoint(digits, base int) rune {
+	n, err := strconv.ParseUint(t.rest[:min(digits, len(t.rest))], base, 21)
+	if err != nil || digits > len(t.rest) {
+		t.fail("a character's number is malformed")
+		return 0
+	}
+	t.rest = t.rest[digits:]
+	return rune(n)
+}
