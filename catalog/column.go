@@ -18,3 +18,8 @@ func NewColumn(name, typeText, comment string) Column {
 
 // TypeText gives the column's type as the metastore spells it, whether or not the driver knows it.
 func (c Column) TypeText() string { return cmp.Or(c.UnsupportedType, c.Type.String()) }
+
+// Equal reports whether two columns have the same name, type and comment.
+func (c Column) Equal(other Column) bool {
+	return c.Name == other.Name && c.Comment == other.Comment && c.UnsupportedType == other.UnsupportedType && c.Type.Equal(other.Type)
+}

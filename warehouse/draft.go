@@ -6,37 +6,26 @@ import (
 	"github.com/hivedriver/hive/storage"
 )
 
-// Draft is a new file that not even its transaction sees before it is published.
-type Draft struct {
+// Draft is a new file that not even its transaction sees before it is published, so that a statement never reads
+// its own output. One that is never published is deleted when the transaction ends.
+type Draft interface {
 	storage.Writer
-	tx           *Tx
-	path, hidden string
-	size         int64
+	// Path returns where the file is meant to be.
+	Path() string
+	// Size returns the bytes written.
+	Size() int64
+	// Publish puts the closed file in its place, as a change of the transaction. It fails if that is taken.
+	Publish(ctx context.Context) error
 }
 
-// Draft starts a file that is meant for path.
-func (tx *Tx) Draft(ctx context.Context, path string) (*Draft, error) {
-	hidden := storage.Join(storage.Dir(path), "."+storage.Base(path))
-	out, err := tx.view.Files.Create(ctx, hidden)
+// Draft starts a file that is meant for path. The context governs its writes too.
+func (tx *Tx) Draft(ctx context.Context, path string) (Draft, error) {
+	draft, err := tx.inner.Draft(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{Writer: out, tx: tx, path: path, hidden: hidden}, nil
+	return draft, nil
 }
 
-// Write adds bytes to the file.
-func (d *Draft) Write(p []byte) (int, error) {
-	d.size += int64(len(p))
-	return d.Writer.Write(p)
-}
-
-// Path returns where the file is meant to be.
-func (d *Draft) Path() string { return d.path }
-
-// Size returns the bytes written.
-func (d *Draft) Size() int64 { return d.size }
-
-// Publish puts the closed file in its place, as a change of the transaction.
-func (d *Draft) Publish(ctx context.Context) error {
-	return d.tx.view.Files.Rename(ctx, d.hidden, d.path)
-}
+// Created reports whether the file at path is one that the transaction has written.
+func (tx *Tx) Created(path string) bool { return tx.inner.Created(path) }

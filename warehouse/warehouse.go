@@ -6,9 +6,15 @@ package warehouse
 
 import (
 	"context"
+	"errors"
+	"io"
+	"sync"
 	"sync/atomic"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/internal/commit"
 	"github.com/hivedriver/hive/memory"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
@@ -22,27 +28,47 @@ type Warehouse struct {
 
 	catalog catalog.Catalog
 	files   storage.FileSystem
+	log     *commit.Log
 	epoch   atomic.Uint64
 }
 
-// New returns a warehouse that owns the catalog, and the file system if that is an [io.Closer]. It does no I/O.
+// New returns a warehouse that owns the catalog, and the file system if that is an [io.Closer]. It does no I/O on them.
 func New(definitions catalog.Catalog, files storage.FileSystem, settings options.Set) *Warehouse {
-	budget := memory.NewBudget(memoryLimit(settings))
-	return &Warehouse{Options: settings, Memory: budget, Footers: NewFooterCache(budget), catalog: definitions, files: files}
+	limit := options.MemoryLimit.Get(settings)
+	if limit == 0 {
+		limit = defaultMemoryLimit()
+	}
+	budget := memory.NewBudget(limit)
+	return &Warehouse{
+		Options: settings, Memory: budget, Footers: NewFooterCache(budget),
+		catalog: definitions, files: files, log: commit.New(definitions, files, settings),
+	}
 }
 
-func memoryLimit(settings options.Set) int64 {
-	if options.MemoryLimit.Given(settings) {
-		return options.MemoryLimit.Get(settings)
+// defaultMemoryLimit is a quarter of what the machine and its cgroup allow, or of 16 GiB if neither will say.
+var defaultMemoryLimit = sync.OnceValue(func() int64 {
+	allowed, err := memlimit.FromSystem()
+	if err != nil {
+		allowed = 16 << 30
 	}
-	return 4 << 30
-}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		allowed = min(allowed, limit)
+	}
+	return int64(allowed / 4)
+})
 
 // Epoch changes whenever a transaction of this Warehouse commits, before its Commit returns.
 func (w *Warehouse) Epoch() uint64 { return w.epoch.Load() }
 
-// Close releases everything that the warehouse holds, and waits for its goroutines.
-func (w *Warehouse) Close() error { return w.catalog.Close() }
+// Close releases everything that the warehouse holds, and waits for its goroutines. Open transactions are rolled back.
+func (w *Warehouse) Close() error {
+	w.log.Close()
+	err := w.catalog.Close()
+	if closer, ok := w.files.(io.Closer); ok {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}
 
 // View is one version of a warehouse. It is safe for concurrent use.
 // A table must be fetched from Catalog before its partitions or files are touched.
@@ -50,37 +76,26 @@ type View struct {
 	Warehouse *Warehouse
 	Catalog   catalog.Catalog
 	Files     storage.FileSystem
+
+	snapshot *commit.Snapshot // nil in a transaction
 }
 
 // View returns a read-only view that has every commit that finished before the call. It does no I/O itself.
-// The files that it lists stay readable until it is closed.
-func (w *Warehouse) View() *View { return &View{Warehouse: w, Catalog: w.catalog, Files: w.files} }
-
-// Close ends the view. Closing a transaction's view does nothing.
-func (v *View) Close() {}
-
-// Tx is a set of changes to definitions and files that take effect together or not at all.
-type Tx struct{ view *View }
-
-// Begin starts a transaction. It does no I/O.
-func (w *Warehouse) Begin() *Tx { return &Tx{view: w.View()} }
-
-// View returns the view through which the transaction makes its changes, and sees them.
-// Every changing call of its Catalog and Files is part of the transaction.
-func (tx *Tx) View() *View { return tx.view }
-
-// Lock says that the transaction will overwrite, rewrite or redefine the table, and waits for others that do.
-// It comes before the table is read for that purpose, so that no update is lost. Appends need no lock.
-func (tx *Tx) Lock(ctx context.Context, table catalog.TableName) error { return nil }
-
-// Do runs one statement. If that fails, its changes are undone and the transaction goes on.
-func (tx *Tx) Do(ctx context.Context, statement func() error) error { return statement() }
-
-// Commit makes the changes durable and visible. It ends the transaction, whatever it returns.
-func (tx *Tx) Commit(ctx context.Context) error {
-	tx.view.Warehouse.epoch.Add(1)
-	return nil
+// The files that it lists stay readable until it is closed. If the process may not write to the warehouse they
+// may go earlier, and reading them then fails with a Conflict error.
+func (w *Warehouse) View() *View {
+	snapshot := w.log.Snapshot()
+	return &View{Warehouse: w, Catalog: snapshot.Catalog(), Files: snapshot.Files(), snapshot: snapshot}
 }
 
-// Rollback undoes the changes. It does nothing once the transaction has ended.
-func (tx *Tx) Rollback(ctx context.Context) error { return nil }
+// Close ends the view. Closing a transaction's view does nothing.
+func (v *View) Close() {
+	if v.snapshot != nil {
+		v.snapshot.Close()
+	}
+}
+
+// State returns what [Tx.SetState] stored under the name, or nil.
+func (v *View) State(ctx context.Context, name string) ([]byte, error) {
+	return v.Warehouse.log.State(ctx, v.Files, name)
+}

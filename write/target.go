@@ -31,7 +31,7 @@ type target struct {
 	files   int64 // idle or taken
 	spilled *spill.Run
 	held    []heldRows
-	written []*warehouse.Draft
+	written []warehouse.Draft
 }
 
 func (s *Sink) target(p *partition, bucket int) *target {
@@ -96,8 +96,8 @@ func (t *target) put(f *file) {
 type file struct {
 	target  *target
 	memory  memory.Reservation
-	encoder format.Writer    // nil between files
-	draft   *warehouse.Draft // nil until the encoder has something to write
+	encoder format.Writer   // nil between files
+	draft   warehouse.Draft // nil until the encoder has something to write
 }
 
 func (f *file) write(batch *vector.Batch) error {

@@ -1,0 +1,250 @@
+package commit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/catalog/overlay"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/storage"
+)
+
+// entry is the journal of one commit: all that is needed to undo it, or to see past it. Paths are canonical.
+type entry struct {
+	Format   int     `json:"format"`
+	Root     string  `json:"root"` // of the warehouse, which may since have been moved
+	Previous version `json:"previous"`
+
+	// Trash holds the folders into which Detached moves things. They are deleted once no reader needs them.
+	Trash    []string `json:"trash,omitempty"`
+	Detached []detach `json:"detached,omitempty"`
+	Attached []attach `json:"attached,omitempty"`
+
+	Databases map[string]*catalog.Database `json:"databases,omitempty"`
+	Tables    []tableImage                 `json:"tables,omitempty"`
+	Locked    []catalog.TableName          `json:"locked,omitempty"`
+	Redefined []catalog.TableName          `json:"redefined,omitempty"`
+
+	before           overlay.Patch
+	detachedByPath   map[string]*detach
+	attachedByPath   map[string]*attach
+	attachedBySlot   map[string]*attach
+	detachedByFolder map[string][]*detach
+	attachedByFolder map[string][]*attach
+}
+
+// detach moves a file or folder to a slot in the trash. What is inside a folder is detached before the folder.
+type detach struct {
+	Path    string    `json:"path"`
+	Slot    string    `json:"slot"`
+	Size    int64     `json:"size"`
+	ModTime time.Time `json:"modified"`
+	IsDir   bool      `json:"folder,omitempty"`
+}
+
+// attach fills a free path: with a new folder if there is no Slot, else with a staged file or something detached.
+// A folder is attached before what is inside it.
+type attach struct {
+	Path   string `json:"path"`
+	Slot   string `json:"slot,omitempty"`
+	Staged bool   `json:"staged,omitempty"`
+}
+
+// tableImage is what a table name stood for before a commit.
+type tableImage struct {
+	Name catalog.TableName
+	overlay.Table
+	// Plain names the partitions whose columns are the table's, and are left out.
+	Plain []string `json:",omitempty"`
+}
+
+// The names of our folders among a table's files.
+const (
+	ownPrefix   = ".hive-go-"
+	stagePrefix = ownPrefix + "new-"
+	trashPrefix = ownPrefix + "old-"
+)
+
+// maxJournal bounds a journal's bytes: a few million files and partitions.
+const maxJournal = 1 << 30
+
+func (v version) fileName() string { return fmt.Sprintf("%020d-%s", v.Number, v.ID) }
+
+func parseFileName(name string) (version, bool) {
+	digits, id, _ := strings.Cut(name, "-")
+	number, err := strconv.ParseUint(digits, 10, 64)
+	return version{Number: number, ID: id}, err == nil
+}
+
+func (e *entry) index() {
+	e.detachedByPath, e.detachedByFolder = map[string]*detach{}, map[string][]*detach{}
+	for i := range e.Detached {
+		d := &e.Detached[i]
+		e.detachedByPath[d.Path] = d
+		e.detachedByFolder[parent(d.Path)] = append(e.detachedByFolder[parent(d.Path)], d)
+	}
+	e.attachedByPath, e.attachedBySlot, e.attachedByFolder = map[string]*attach{}, map[string]*attach{}, map[string][]*attach{}
+	for i := range e.Attached {
+		a := &e.Attached[i]
+		e.attachedByPath[a.Path], e.attachedBySlot[a.Slot] = a, a
+		e.attachedByFolder[parent(a.Path)] = append(e.attachedByFolder[parent(a.Path)], a)
+	}
+}
+
+// covering returns what the map has for a path or else for the nearest folder above it.
+func covering[T any](byPath map[string]*T, key string) *T {
+	for ; key != "" && len(byPath) > 0; key = parent(key) {
+		if found := byPath[key]; found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (e *entry) encode() ([]byte, error) {
+	for key := range e.detachedByPath {
+		if !utf8.ValidString(key) {
+			return nil, hiveerr.New(hiveerr.Unsupported, "a file whose name is not UTF-8 cannot be replaced: %q", key)
+		}
+	}
+	for key := range e.attachedByPath {
+		if !utf8.ValidString(key) {
+			return nil, hiveerr.New(hiveerr.Unsupported, "a file whose name is not UTF-8 cannot be made: %q", key)
+		}
+	}
+	stored := *e
+	stored.Format, stored.Databases = formatVersion, e.before.Databases
+	for name, table := range e.before.Tables {
+		image := tableImage{Name: name, Table: *table}
+		image.Partitions = maps.Clone(table.Partitions)
+		for name, partition := range table.Partitions {
+			if partition != nil && slices.EqualFunc(partition.Storage.Columns, table.Definition.Storage.Columns, catalog.Column.Equal) {
+				plain := *partition
+				plain.Storage.Columns = nil
+				image.Partitions[name], image.Plain = &plain, append(image.Plain, name)
+			}
+		}
+		stored.Tables = append(stored.Tables, image)
+	}
+	text, err := json.Marshal(&stored)
+	if err == nil && len(text) > maxJournal {
+		return nil, hiveerr.New(hiveerr.Limit, "the transaction changes too much: its journal would pass %d MB", maxJournal>>20)
+	}
+	return text, err
+}
+
+// decodeEntry reads a journal of the warehouse that is now at root.
+func decodeEntry(text []byte, root string) (*entry, error) {
+	e := &entry{}
+	if err := json.Unmarshal(text, e); err != nil {
+		return nil, hiveerr.New(hiveerr.Corrupt, "the journal is damaged: %w", err)
+	}
+	if e.Format != formatVersion {
+		return nil, hiveerr.New(hiveerr.Unsupported, "the journal has format %d, and this version of the driver knows only format %d", e.Format, formatVersion)
+	}
+	if e.Root != root && strings.HasPrefix(root, "file:") { // a copy must never touch the original
+		for _, end := range []string{`/`, `"`} {
+			text = bytes.ReplaceAll(text, append(openString(e.Root), end...), append(openString(root), end...))
+		}
+		if e = (&entry{}); json.Unmarshal(text, e) != nil {
+			return nil, hiveerr.New(hiveerr.Corrupt, "the journal is damaged")
+		}
+	}
+	e.before = overlay.Patch{Databases: e.Databases, Tables: map[catalog.TableName]*overlay.Table{}}
+	for _, image := range e.Tables {
+		for _, name := range image.Plain {
+			if partition := image.Partitions[name]; partition != nil && image.Definition != nil {
+				partition.Storage.Columns = image.Definition.Storage.Columns
+			}
+		}
+		e.before.Tables[image.Name] = &image.Table
+	}
+	e.Tables = nil
+	if slices.ContainsFunc(e.Trash, func(dir string) bool { return !strings.HasPrefix(storage.Base(dir), trashPrefix) }) {
+		return nil, hiveerr.New(hiveerr.Corrupt, "the journal is damaged: it names a folder as trash that is none")
+	}
+	e.index()
+	return e, nil
+}
+
+// openString returns a JSON string without its closing quote.
+func openString(s string) []byte {
+	quoted, _ := json.Marshal(s) // strings always encode
+	return quoted[:len(quoted)-1]
+}
+
+func (l *Log) writeEntry(ctx context.Context, v version, e *entry) error {
+	text, err := e.encode()
+	if err != nil {
+		return err
+	}
+	if err := writeFile(ctx, l.files, l.path(journalFolder, v.fileName()), text); err != nil {
+		return err
+	}
+	l.remember(v, e, len(text))
+	return l.files.SyncDir(ctx, l.path(journalFolder))
+}
+
+func (l *Log) readEntry(ctx context.Context, v version) (*entry, error) {
+	if e, found := l.entries.Get(v.ID); found {
+		return e, nil
+	}
+	path := l.path(journalFolder, v.fileName())
+	text, err := readFile(ctx, l.files, path, maxJournal)
+	if err != nil {
+		return nil, err
+	}
+	e, err := decodeEntry(text, l.place.Load().root)
+	if err == nil && e.Previous.Number+1 != v.Number {
+		err = hiveerr.New(hiveerr.Corrupt, "the journal is damaged: it does not follow the one before")
+	}
+	if err != nil {
+		return nil, storage.Error(err, path)
+	}
+	l.remember(v, e, len(text))
+	return e, nil
+}
+
+func (l *Log) remember(v version, e *entry, size int) {
+	if size <= 32<<10 {
+		l.entries.Add(v.ID, e)
+	}
+}
+
+func writeFile(ctx context.Context, files storage.FileSystem, path string, contents []byte) error {
+	out, err := files.Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer out.Abort()
+	if _, err := out.Write(contents); err != nil {
+		return err
+	}
+	return out.Close()
+}
+
+func readFile(ctx context.Context, files storage.FileSystem, path string, limit int64) ([]byte, error) {
+	info, err := files.Stat(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size > limit {
+		return nil, hiveerr.New(hiveerr.Corrupt, "the file is larger than %d MB", limit>>20).InFile(path)
+	}
+	in, err := files.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	contents := make([]byte, info.Size)
+	return contents, cmp.Or(in.ReadAt(ctx, contents, 0), in.Close())
+}

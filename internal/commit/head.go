@@ -1,0 +1,171 @@
+package commit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/storage"
+)
+
+// formatVersion is the version of everything that a log stores.
+const formatVersion = 1
+
+// version names a finished commit. The zero version comes before the first.
+type version struct {
+	Number uint64 `json:"number"`
+	ID     string `json:"id"`
+	Undone bool   `json:"undone,omitempty"` // it was taken back, and changed nothing in the end
+}
+
+// phase is how far the commit in progress has come. Phases only ever follow one another in this order.
+type phase uint8
+
+const (
+	idle        phase = iota // there is none
+	held                     // it is being checked and journaled, and has changed nothing
+	detaching                // what it removes or renames is being moved aside
+	attaching                // all that has been; files are being put in place, and the catalog changed
+	unattaching              // what it put in place is being taken away
+	restoring                // all that has been; what it moved aside is being put back, and the catalog restored
+)
+
+var phaseNames = []string{"idle", "held", "detaching", "attaching", "unattaching", "restoring"}
+
+// head is the state of a log. It is kept in the name of the only entry of the head folder, so that one Stat shows
+// that it is unchanged, and a rename, which fails if the source is gone, is a compare-and-swap.
+type head struct {
+	last  version
+	phase phase
+	id    string // of the commit in progress
+	owner string // the session that is making or undoing it
+	path  string // "" if there is no log yet
+}
+
+func (h *head) name() string {
+	outcome := "committed"
+	if h.last.Undone {
+		outcome = "undone"
+	}
+	return fmt.Sprintf("v%d.%d.%s.%s.%s.%s.%s", formatVersion, h.last.Number, h.last.ID, outcome, phaseNames[h.phase], h.id, h.owner) + ".head"
+}
+
+func parseHead(path string) (*head, error) {
+	parts := strings.Split(storage.Base(path), ".")
+	if len(parts) == 8 {
+		number, _ := strconv.ParseUint(parts[1], 10, 64)
+		h := &head{last: version{number, parts[2], parts[3] == "undone"}, id: parts[5], owner: parts[6], path: path}
+		h.phase = phase(max(slices.Index(phaseNames, parts[4]), 0))
+		if h.name() == storage.Base(path) {
+			return h, nil
+		}
+	}
+	return nil, hiveerr.New(hiveerr.Unsupported, "the commit log is damaged, or has a format other than %d", formatVersion).InFile(path)
+}
+
+// active reports whether the commit in progress has a journal, and may have changed something.
+func (h *head) active() bool { return h.phase > held }
+
+// next is the version that the commit in progress will have.
+func (h *head) next() version { return version{Number: h.last.Number + 1, ID: h.id} }
+
+// before reports whether readers of h know less than readers of other.
+func (h *head) before(other *head) bool {
+	return cmp.Or(cmp.Compare(h.last.Number, other.last.Number), cmp.Compare(max(h.phase, held), max(other.phase, held))) < 0
+}
+
+// readHead returns the head as it was at some moment of the call.
+func (l *Log) readHead(ctx context.Context) (*head, error) {
+	if known := l.known.Load(); known != nil && known.path != "" {
+		if _, err := l.files.Stat(ctx, known.path); !missing(err) {
+			return known, l.explain(err)
+		}
+	}
+	if _, err := l.locate(ctx); err != nil {
+		return nil, err
+	}
+	for attempt := range 100 {
+		entries, err := l.files.List(ctx, l.path(headFolder))
+		if missing(err) {
+			return &head{}, nil
+		} else if err != nil {
+			return nil, l.explain(err)
+		}
+		entries = slices.DeleteFunc(entries, func(entry storage.FileInfo) bool { return !entry.IsDir })
+		if len(entries) == 1 {
+			h, err := parseHead(entries[0].Path)
+			if err == nil {
+				l.known.Store(h)
+			}
+			return h, err
+		}
+		if attempt > 3 { // it was renamed under the listing
+			if err := l.pause(ctx, attempt); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return nil, hiveerr.New(hiveerr.Corrupt, "the commit log is damaged: it must have exactly one head").InFile(l.path(headFolder))
+}
+
+// explain says what the log is for, to a user who may not use it.
+func (l *Log) explain(err error) error {
+	if !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return hiveerr.New(hiveerr.Permission, "the commit log %s cannot be used; grant access to it, or see option %s: %w",
+		l.place.Load().dir, options.CommitLog.Key, err)
+}
+
+// swap replaces the head if it is still from. If not, the error matches [fs.ErrNotExist].
+func (l *Log) swap(ctx context.Context, from *head, to head) (*head, error) {
+	to.path = l.path(headFolder, to.name())
+	if err := l.rename(ctx, from.path, to.path); err != nil {
+		return nil, l.explain(err)
+	}
+	l.known.Store(&to)
+	return &to, nil
+}
+
+// enter moves the commit in progress to a phase, durably.
+func (l *Log) enter(ctx context.Context, from *head, phase phase, owner string) (*head, error) {
+	h, err := l.swap(ctx, from, head{last: from.last, phase: phase, id: from.id, owner: owner})
+	if err != nil {
+		return nil, err
+	}
+	return h, l.syncHead(ctx)
+}
+
+func (l *Log) syncHead(ctx context.Context) error { return l.files.SyncDir(ctx, l.path(headFolder)) }
+
+// create makes the log's folders, the head last and all at once.
+func (l *Log) create(ctx context.Context) error {
+	dir := l.place.Load().dir
+	if err := storage.MakeSharedDir(ctx, l.files, dir); err != nil {
+		return l.explain(err)
+	}
+	aside := l.path(headFolder + "-" + newID())
+	for _, folder := range []string{l.path(journalFolder), l.path(trashFolder), l.path(claimFolder), l.path(stateFolder), storage.Join(aside, (&head{}).name())} {
+		if err := l.files.MakeDir(ctx, folder); err != nil {
+			return l.explain(err)
+		}
+	}
+	err := l.files.SyncDir(ctx, aside)
+	if err == nil {
+		err = l.files.Rename(ctx, aside, l.path(headFolder))
+	}
+	if err != nil {
+		_ = l.files.RemoveAll(ctx, aside)
+		if made, _ := l.exists(ctx, l.path(headFolder)); !made {
+			return err
+		}
+	}
+	return cmp.Or(l.files.SyncDir(ctx, dir), l.files.SyncDir(ctx, spelt(parent(dir))))
+}

@@ -1,0 +1,203 @@
+package commit
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hivedriver/hive/storage"
+)
+
+// keptJournals is how many journals stay for readers that cannot pin. Older ones go in runs of this length.
+const keptJournals = 128
+
+// tidy undoes the commit of a dead session, and deletes what nobody needs any more. What fails is tried again.
+func (l *Log) tidy(ctx context.Context) {
+	if l.tidying.enter(ctx) != nil {
+		return
+	}
+	defer l.tidying.leave()
+	l.untidy.Store(false)
+	s, err := l.join(ctx)
+	again := false
+	if err == nil {
+		again, err = l.sweep(ctx, s, false)
+	}
+	if again || err != nil && !isDenied(err) {
+		l.untidy.Store(true)
+	}
+}
+
+// sweep does the work of tidy, and reports whether something was left for later.
+// With leaving, it treats the session's own claims as those of a dead one.
+func (l *Log) sweep(ctx context.Context, s *session, leaving bool) (again bool, err error) {
+	c, err := l.census(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	c.alive[s.id] = !leaving
+	for _, claim := range c.claims { // before the head is read: then a dead session cannot take it any more
+		c.isAlive(ctx, claim.session)
+	}
+	h, err := l.readHead(ctx)
+	if err != nil || h.path == "" {
+		return false, err
+	}
+	if h.phase != idle && (h.owner == s.id || !c.isAlive(ctx, h.owner)) && l.committing.try() {
+		func() {
+			defer l.committing.leave()
+			h, err = l.takeOver(ctx, s, h, nil)
+		}()
+		if err != nil {
+			return false, err
+		}
+	}
+	var failures []error
+	busy := h.phase != idle && (h.owner == s.id || !c.isAlive(ctx, h.owner)) // its staged files may yet be moved back
+	if !busy {
+		failures = append(failures, l.removeLitter(ctx), l.removeDead(ctx, c))
+	}
+	again, err = l.purge(ctx, s, leaving)
+	return again || busy, errors.Join(append(failures, err)...)
+}
+
+func (l *Log) removeDead(ctx context.Context, c *census) error {
+	claimed := map[string]bool{}
+	for _, claim := range c.claims {
+		claimed[claim.session] = claimed[claim.session] || claim.kind != aliveClaim
+	}
+	var failures []error
+	for _, claim := range c.claims {
+		switch {
+		case c.isAlive(ctx, claim.session):
+		case claim.kind == stageClaim:
+			failures = append(failures, l.removeClaimedStage(ctx, claim))
+		case claim.kind == aliveClaim && (claim.session == c.own.id || !claimed[claim.session] && time.Since(claim.ModTime) < time.Minute):
+			// A session locks its file just after making it, and before it claims anything else.
+		default:
+			failures = append(failures, l.files.RemoveAll(ctx, claim.Path))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// oldestNeeded returns the earliest version that any snapshot may show, now or later, given a head read before.
+func (l *Log) oldestNeeded(ctx context.Context, s *session, h *head, leaving bool) (oldest uint64, own bool, err error) {
+	c, err := l.census(ctx, s)
+	oldest = h.last.Number
+	for _, claim := range c.claims {
+		if claim.kind != pinClaim || claim.session == s.id || len(claim.details) == 0 {
+			continue
+		}
+		if pinned, _ := strconv.ParseUint(claim.details[0], 10, 64); pinned < oldest && c.isAlive(ctx, claim.session) {
+			oldest = pinned
+		}
+	}
+	if pinned := l.pins.oldest(); pinned < oldest && !leaving {
+		return pinned, true, err
+	}
+	return oldest, false, err
+}
+
+// purge deletes the trash and the journals that no snapshot needs, and reports whether our own keep some.
+func (l *Log) purge(ctx context.Context, s *session, leaving bool) (again bool, err error) {
+	marks, err := l.files.List(ctx, l.path(trashFolder))
+	if err = unlessMissing(err); err != nil {
+		return false, err
+	}
+	h, err := l.readHead(ctx)
+	prune := err == nil && h.last.Number >= l.pruned.Load()+2*keptJournals
+	if err != nil || len(marks) == 0 && !prune {
+		return false, err
+	}
+	oldest, again, err := l.oldestNeeded(ctx, s, h, leaving)
+	if err == nil {
+		err = l.syncHead(ctx) // a decision is durable before anything that it replaced goes
+	}
+	if err != nil {
+		return false, err
+	}
+	firstKept := min(oldest, max(h.last.Number, keptJournals)-keptJournals)
+	var failures []error
+	for _, mark := range marks {
+		v, ok := parseFileName(storage.Base(mark.Path))
+		if ok && v.Number <= oldest {
+			err = l.emptyTrash(ctx, v)
+			if failures = append(failures, err); err != nil {
+				firstKept = min(firstKept, v.Number)
+			}
+		}
+	}
+	if prune {
+		failures = append(failures, l.pruneJournals(ctx, firstKept))
+		l.pruned.Store(h.last.Number - keptJournals)
+	}
+	return again && len(marks) > 0, errors.Join(failures...)
+}
+
+// emptyTrash deletes what a finished commit moved aside, wherever later commits have carried it.
+func (l *Log) emptyTrash(ctx context.Context, v version) error {
+	e, err := l.readEntry(ctx, v)
+	if err == nil {
+		err = l.removeTrashFolders(ctx, v, e)
+	}
+	if err = unlessMissing(err); err != nil {
+		return err
+	}
+	return l.files.RemoveAll(ctx, l.path(trashFolder, v.fileName()))
+}
+
+func (l *Log) removeTrashFolders(ctx context.Context, v version, e *entry) error {
+	remove := func(dir string) error {
+		// The rename lets a reader that has no pin notice that the files are going.
+		if err := unlessMissing(l.rename(ctx, dir, dir+"-purged")); err != nil {
+			return err
+		}
+		return l.files.RemoveAll(ctx, dir+"-purged")
+	}
+	later := l.Snapshot()
+	later.history.Store(&history{base: v, head: &head{last: v}})
+	for _, dir := range e.Trash {
+		_, err := later.reach(ctx, dir, remove)
+		if isGone(err) { // it went with later trash, or the commit never became part of the log
+			err = remove(dir)
+		}
+		if err = unlessMissing(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Log) pruneJournals(ctx context.Context, firstKept uint64) error {
+	journals, err := l.files.List(ctx, l.path(journalFolder))
+	for _, journal := range journals {
+		if v, ok := parseFileName(storage.Base(journal.Path)); ok && v.Number < firstKept && err == nil {
+			err = unlessMissing(l.files.Remove(ctx, journal.Path))
+		}
+	}
+	return err
+}
+
+// removeLitter tries again to remove the folders and claims of this log's ended transactions.
+func (l *Log) removeLitter(ctx context.Context) error {
+	l.mu.Lock()
+	litter := l.litter
+	l.litter = nil
+	l.mu.Unlock()
+	var failure error
+	l.leaveLitter(slices.DeleteFunc(litter, func(s stage) bool {
+		err := l.removeStage(ctx, s)
+		failure = errors.Join(failure, err)
+		return err == nil
+	})...)
+	return failure
+}
+
+func (l *Log) leaveLitter(litter ...stage) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.litter = append(l.litter, litter...)
+}
