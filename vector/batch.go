@@ -118,3 +118,11 @@ func (b *Batch) Slice(start, n int) *Batch {
 	}
 	return part
 }
+
+// AppendValues appends a row that has one value for each column.
+func (b *Batch) AppendValues(values ...types.Value) {
+	for i, value := range values {
+		b.Columns[i].AppendValue(value)
+	}
+	b.Len++
+}

@@ -129,7 +129,7 @@ type Truncate struct {
 	Force     bool
 }
 
-// Repair is MSCK [REPAIR] TABLE or ALTER TABLE ... RECOVER PARTITIONS. With neither Add nor Drop, it only checks.
+// Repair is MSCK REPAIR TABLE or ALTER TABLE ... RECOVER PARTITIONS.
 type Repair struct {
 	definitionNode
 	Table     TableName

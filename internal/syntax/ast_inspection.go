@@ -39,6 +39,13 @@ type ShowPartitions struct {
 	Limit     Expr // may be nil
 }
 
+// CheckPartitions is MSCK TABLE, which lists what a [Repair] could change.
+type CheckPartitions struct {
+	inspectionNode
+	Table     TableName
+	Partition PartitionSpec
+}
+
 // ShowProperties is SHOW TBLPROPERTIES table [('key')].
 type ShowProperties struct {
 	inspectionNode

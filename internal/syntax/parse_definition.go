@@ -91,11 +91,14 @@ func (p *parser) repair(node definitionNode) Statement {
 	p.accept("msck")
 	fix := p.accept("repair")
 	p.expect("table")
-	repair := &Repair{node, p.tableName(), p.partition(), fix, false}
+	repair := &Repair{node, p.tableName(), p.partition(), true, false}
 	if p.atAny("add", "drop", "sync") {
 		action := p.advance().text
 		p.expect("partitions")
-		repair.Add, repair.Drop = fix && action != "drop", fix && action != "add"
+		repair.Add, repair.Drop = action != "drop", action != "add"
+	}
+	if !fix {
+		return &CheckPartitions{inspectionNode(node), repair.Table, repair.Partition}
 	}
 	return repair
 }

@@ -1,0 +1,113 @@
+// Package infoschema makes the rows of information_schema from a catalog.
+package infoschema
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/suggest"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Database is the name that these tables are found under.
+const Database = "information_schema"
+
+// fetchers is how many definitions are asked for at once.
+const fetchers = 8
+
+// Names lists the tables, in order.
+func Names() []string { return slices.Sorted(maps.Keys(tables)) }
+
+// Columns returns the columns of one of the tables.
+func Columns(name string) ([]types.Field, error) {
+	table, found := tables[name]
+	if !found {
+		return nil, hiveerr.New(hiveerr.NotFound, "table %s.%s does not exist%s", Database, name, suggest.Hint(name, Names()))
+	}
+	var columns []types.Field
+	for declaration := range strings.FieldsSeq(table.columns) {
+		column := types.Field{Type: types.String}
+		var isNumber bool
+		if column.Name, isNumber = strings.CutSuffix(declaration, "#"); isNumber {
+			column.Type = types.Int
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+// Table returns the columns and rows of one of the tables.
+func Table(ctx context.Context, view *warehouse.View, name string) (columns []types.Field, rows *vector.Batch, err error) {
+	if columns, err = Columns(name); err != nil {
+		return nil, nil, err
+	}
+	m := maker{ctx, view, &vector.Batch{}}
+	for _, column := range columns {
+		m.rows.Columns = append(m.rows.Columns, vector.New(column.Type))
+	}
+	databases, err := view.Catalog.Databases(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, database := range databases {
+		if err := tables[name].add(m, database); err != nil && !hiveerr.Is(err, hiveerr.NotFound) { // dropped meanwhile
+			return nil, nil, err
+		}
+	}
+	return columns, m.rows, nil
+}
+
+// Definitions returns the tables and views of a database, in order of name.
+func Definitions(ctx context.Context, definitions catalog.Catalog, database string) ([]*catalog.Table, error) {
+	names, err := definitions.Tables(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]*catalog.Table, len(names))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(fetchers)
+	for i, name := range names {
+		group.Go(func() (err error) {
+			defer hiveerr.Recover(&err)
+			found[i], err = definitions.Table(ctx, catalog.TableName{Database: database, Table: name})
+			if hiveerr.Is(err, hiveerr.NotFound) { // dropped meanwhile
+				return nil
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(table *catalog.Table) bool { return table == nil }), nil
+}
+
+// StoredColumns returns a table's columns without its partition keys. Those of a table that keeps its
+// schema outside the catalog come from there. A view, or a table that cannot be read, has the catalog's.
+func StoredColumns(ctx context.Context, view *warehouse.View, table *catalog.Table) ([]catalog.Column, error) {
+	described, err := scan.Describe(ctx, view, table)
+	if hiveerr.Is(err, hiveerr.Canceled) || hiveerr.Is(err, hiveerr.Unavailable) {
+		return nil, err
+	}
+	if err != nil {
+		return table.Storage.Columns, nil
+	}
+	comments := map[string]string{}
+	for _, column := range table.Storage.Columns {
+		comments[column.Name] = column.Comment
+	}
+	var columns []catalog.Column
+	for _, field := range described.StoredColumns() {
+		columns = append(columns, catalog.Column{Name: field.Name, Type: field.Type, Comment: comments[field.Name]})
+	}
+	return columns, nil
+}
