@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/internal/suggest"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/types"
@@ -73,19 +72,14 @@ func Definitions(ctx context.Context, definitions catalog.Catalog, database stri
 		return nil, err
 	}
 	found := make([]*catalog.Table, len(names))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(fetchers)
-	for i, name := range names {
-		group.Go(func() (err error) {
-			defer hiveerr.Recover(&err)
-			found[i], err = definitions.Table(ctx, catalog.TableName{Database: database, Table: name})
-			if hiveerr.Is(err, hiveerr.NotFound) { // dropped meanwhile
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = parallel.Each(ctx, fetchers, vector.Sequence(len(names)), func(ctx context.Context, i uint32) (err error) {
+		found[i], err = definitions.Table(ctx, catalog.TableName{Database: database, Table: names[i]})
+		if hiveerr.Is(err, hiveerr.NotFound) { // dropped meanwhile
+			return nil
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(found, func(table *catalog.Table) bool { return table == nil }), nil

@@ -1,0 +1,86 @@
+package ddl
+
+import (
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/basicstats"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/scan"
+)
+
+func (r *runner) dropTable(s *syntax.DropTable) error {
+	table, err := r.lock(s.Name)
+	switch {
+	case err != nil:
+		return unless(s.IfExists, hiveerr.NotFound, err)
+	case s.View == (table.Kind == catalog.View):
+		return r.drop(table)
+	case s.IfExists: // as in Hive, there is no such thing of that kind
+		return nil
+	}
+	return wrongKind(table)
+}
+
+// drop removes a table, and its folder if it owns that. A partition's folder elsewhere stays.
+func (r *runner) drop(table *catalog.Table) error {
+	owned, err := r.ownsFolder(table)
+	if err == nil && owned {
+		err = r.Files.RemoveAll(r.ctx, table.Storage.Location)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Catalog.DropTable(r.ctx, table.Name)
+}
+
+func (r *runner) truncate(s *syntax.Truncate) error {
+	table, err := r.lockReadable(s.Table)
+	if err != nil {
+		return err
+	}
+	if !ownsFiles(table.Definition) && !s.Force {
+		return invalid("table %s is external; add FORCE to delete its files", table.Definition.Name)
+	}
+	parts, err := r.parts(table.Definition, s.Partition)
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		if err := r.removeDataFiles(table.Storage(part).Location); err != nil {
+			return err
+		}
+	}
+	return r.noteNewRows(table.Definition, parts)
+}
+
+// lockReadable is lock for a statement that works on files, which it can do only for a table that can be read.
+func (r *runner) lockReadable(name syntax.TableName) (*scan.Table, error) {
+	table, err := r.lock(name)
+	if err != nil {
+		return nil, err
+	}
+	return scan.Describe(r.ctx, r.View, table)
+}
+
+func (r *runner) removeDataFiles(location string) error {
+	files, err := scan.ListFiles(r.ctx, r.Files, location)
+	for i := 0; err == nil && i < len(files); i++ {
+		err = r.Files.Remove(r.ctx, files[i].Path)
+	}
+	return err
+}
+
+// noteNewRows clears the statistics of a table and of those parts of it.
+func (r *runner) noteNewRows(table *catalog.Table, parts []*catalog.Partition) error {
+	err := r.alterPartitions(table, parts, func(partition *catalog.Partition) error {
+		basicstats.Clear(partition.Properties)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.Catalog.AlterTable(r.ctx, table.Name, func(table *catalog.Table) error {
+		basicstats.Clear(table.Properties)
+		return nil
+	})
+}

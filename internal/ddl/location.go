@@ -1,0 +1,194 @@
+package ddl
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/internal/connect"
+	"github.com/hivedriver/hive/internal/infoschema"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/storage"
+)
+
+// location completes a path as written with the warehouse's file system. The empty path stays empty.
+func (r *runner) location(written string) (string, error) {
+	if written == "" {
+		return "", nil
+	}
+	return connect.Qualify(r.Options, written)
+}
+
+// folderOf returns a location without its file system, which has many spellings, and with a final slash.
+func folderOf(location string) string {
+	_, _, name := storage.Split(location)
+	return strings.TrimSuffix(path.Clean(name), "/") + "/"
+}
+
+func sameFileSystem(a, b string) bool {
+	aScheme, aAuthority, _ := storage.Split(a)
+	bScheme, bAuthority, _ := storage.Split(b)
+	return strings.EqualFold(aScheme, bScheme) && strings.EqualFold(aAuthority, bAuthority)
+}
+
+func samePlace(a, b string) bool { return sameFileSystem(a, b) && folderOf(a) == folderOf(b) }
+
+// below returns the rest of a location that is surely the folder or inside it.
+func below(folder, location string) (rest string, inside bool) {
+	rest, inside = strings.CutPrefix(folderOf(location), folderOf(folder))
+	return strings.TrimSuffix(rest, "/"), inside && sameFileSystem(folder, location)
+}
+
+// mayHold reports whether a location could be the folder or inside it.
+func mayHold(folder, location string) bool {
+	return folder != "" && location != "" && strings.HasPrefix(folderOf(location), folderOf(folder))
+}
+
+func mayOverlap(a, b string) bool { return mayHold(a, b) || mayHold(b, a) }
+
+// ownsFiles reports whether dropping the table, or a partition of it, deletes files.
+func ownsFiles(table *catalog.Table) bool {
+	return table.Kind == catalog.Managed || table.Kind == catalog.External && strings.EqualFold(table.Properties[purgeProperty], "true")
+}
+
+// defaultLocation returns the folder that a table of the name has without LOCATION.
+func (r *runner) defaultLocation(name catalog.TableName) (string, error) {
+	database, err := r.Catalog.Database(r.ctx, name.Database)
+	if err != nil {
+		return "", err
+	}
+	return database.TableLocation(name.Table), nil
+}
+
+// ownsFolder reports whether the table's whole folder is its own to delete. One that LOCATION
+// chose is not, if it holds a database or shares files with another table.
+func (r *runner) ownsFolder(table *catalog.Table) (bool, error) {
+	folder := table.Storage.Location
+	if !ownsFiles(table) || folder == "" {
+		return false, nil
+	}
+	usual, err := r.defaultLocation(table.Name)
+	if err != nil || samePlace(usual, folder) {
+		return err == nil, err
+	}
+	databases, err := r.Catalog.Databases(r.ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, name := range databases {
+		database, err := r.Catalog.Database(r.ctx, name)
+		if err != nil || mayHold(folder, database.Location) {
+			return false, err
+		}
+		if other, err := r.tableAt(name, folder, table.Name); err != nil || other != nil {
+			return false, err
+		}
+	}
+	return folderOf(folder) != "/", nil
+}
+
+// tableAt returns a table of the database, other than except, that may have files in the folder.
+func (r *runner) tableAt(database, folder string, except catalog.TableName) (*catalog.Table, error) {
+	tables, err := infoschema.Definitions(r.ctx, r.Catalog, database)
+	for _, table := range tables {
+		if table.Name != except && mayOverlap(folder, table.Storage.Location) {
+			return table, nil
+		}
+	}
+	return nil, err
+}
+
+// requireUnused refuses a folder whose files would become rows of the table, and be deleted with it.
+func (r *runner) requireUnused(folder string, name catalog.TableName) error {
+	if exists, err := r.exists(folder); !exists {
+		return err
+	}
+	other, err := r.tableAt(name.Database, folder, name)
+	if err != nil {
+		return err
+	}
+	if other != nil {
+		return invalid("the folder %s is in use by table %s; choose another name or LOCATION", folder, other.Name).InTable(name.String())
+	}
+	return r.requireNoFiles(folder)
+}
+
+func (r *runner) requireNoFiles(folder string) error {
+	files, err := scan.ListFiles(r.ctx, r.Files, folder)
+	if len(files) > 0 {
+		return invalid("the folder %s already has files; remove them, or read them through a table or partition with that LOCATION", folder)
+	}
+	return err
+}
+
+func (r *runner) exists(location string) (bool, error) {
+	_, err := r.Files.Stat(r.ctx, location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (r *runner) list(folder string) ([]storage.FileInfo, error) {
+	entries, err := r.Files.List(r.ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+func (r *runner) removeIfEmpty(folder string) (gone bool, err error) {
+	entries, err := r.Files.List(r.ctx, folder)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return true, nil
+	case err != nil || len(entries) > 0:
+		return false, err
+	}
+	return true, r.Files.Remove(r.ctx, folder)
+}
+
+// moveFolder renames a folder, which may be missing, to a place that has no data files.
+func (r *runner) moveFolder(from, to string) error {
+	if err := r.requireNoFiles(to); err != nil {
+		return err
+	}
+	gone, err := r.removeIfEmpty(to)
+	if err != nil {
+		return err
+	}
+	if !gone {
+		return invalid("the folder %s is in the way; remove it", to)
+	}
+	if err := r.Files.MakeDir(r.ctx, storage.Dir(to)); err != nil {
+		return err
+	}
+	if exists, err := r.exists(from); !exists {
+		return err
+	}
+	return r.Files.Rename(r.ctx, from, to)
+}
+
+// folderSet tells, in time that does not grow with its size, whether a folder may share files with one of its own.
+type folderSet struct{ members, parents map[string]bool }
+
+func newFolderSet() folderSet { return folderSet{map[string]bool{}, map[string]bool{}} }
+
+func (s folderSet) add(location string) {
+	folder := path.Clean(folderOf(location))
+	s.members[folder] = true
+	for ; !s.parents[folder]; folder = path.Dir(folder) {
+		s.parents[folder] = true
+	}
+}
+
+func (s folderSet) overlaps(location string) bool {
+	folder := path.Clean(folderOf(location))
+	found := s.parents[folder]
+	for ; !found && folder != path.Dir(folder); folder = path.Dir(folder) {
+		found = s.members[path.Dir(folder)]
+	}
+	return found
+}
