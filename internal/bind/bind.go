@@ -57,7 +57,7 @@ type Binder struct {
 	sharedQueries  map[*syntax.Query]*plan.Shared // nil unless the statement has passes
 	pinned         map[*plan.Shared]bool
 	pending        map[expr.ColumnID]*pending
-	processingTime unnest.Columns
+	processingTime plan.ColumnSet
 	sizes          map[*expr.Expr]int
 	depth          int
 	expansions     int
@@ -69,7 +69,7 @@ func New(ctx context.Context, c Context) *Binder {
 	return &Binder{
 		IDs: new(plan.IDs), Rewrites: map[syntax.Span]string{}, ctx: ctx, context: c,
 		tables: map[catalog.TableName]*catalog.Table{}, pending: map[expr.ColumnID]*pending{},
-		processingTime: unnest.Columns{}, sizes: map[*expr.Expr]int{}, pinned: map[*plan.Shared]bool{},
+		processingTime: plan.ColumnSet{}, sizes: map[*expr.Expr]int{}, pinned: map[*plan.Shared]bool{},
 	}
 }
 
@@ -115,7 +115,7 @@ func (b *Binder) finish(roots ...*plan.Node) {
 
 // valueOf evaluates an expression whose value shapes the plan.
 func (b *Binder) valueOf(e *expr.Expr, at hiveerr.Position, what string) types.Value {
-	if readsColumn(e) {
+	if plan.ReadsColumns(e) {
 		fail(at, hiveerr.Invalid, "%s must be a constant", what)
 	}
 	b.UsedParameterValues = b.UsedParameterValues || hasParameter(e)
@@ -127,10 +127,6 @@ func (b *Binder) valueOf(e *expr.Expr, at hiveerr.Position, what string) types.V
 	})
 	check(err, at)
 	return value
-}
-
-func readsColumn(e *expr.Expr) bool {
-	return e.Any(func(e *expr.Expr) bool { return e.Op == expr.OpColumn })
 }
 
 func hasParameter(e *expr.Expr) bool {

@@ -7,7 +7,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/types"
@@ -26,6 +25,8 @@ type Change struct {
 	Rows plan.Node
 	// Rewritten is the scan in Rows that must read only the files that were picked. It is nil if either plan is.
 	Rewritten *plan.Scan
+	// Inserts says that Rows can have rows even if no file was picked.
+	Inserts bool
 }
 
 // Fate says what a [Change] does with a row.
@@ -76,17 +77,16 @@ func (b *Binder) changer(with []syntax.CTE, table *syntax.Table) *changer {
 	if table.AsOf != nil || table.Sample != nil || table.Alias.Columns != nil {
 		fail(table.At, hiveerr.Invalid, "the table to change takes no FOR SYSTEM_TIME, TABLESAMPLE or column aliases")
 	}
-	return &changer{b.target(table.Name, table.Options), with, table}
+	// A change applies to every row that the table has now, even if queries read it as a stream.
+	hints := append(slices.Clip(table.Options), syntax.Property{Key: options.Streaming.Key, Value: "false"})
+	return &changer{b.target(table.Name, hints), with, table}
 }
 
 func (c *changer) env() environment { return c.top().with(c.with) }
 
-// scanAll reads every row that the table has now, even if queries read it as a stream.
 func (c *changer) scanAll() (relation, *plan.Scan) {
 	rows, node := c.scan(c.table.Definition, c.written)
-	var err error
-	node.Options, err = node.Options.With(options.TableScope, map[string]string{options.Streaming.Key: "false"})
-	check(err, c.written.At)
+	node.Options = c.options
 	return rows.under(c.written.Alias, c.written.At), node
 }
 
@@ -115,7 +115,7 @@ func (c *changer) fileColumns(source *plan.Scan) []plan.Column {
 }
 
 func (c *changer) alikeInEachFile(conditions []*expr.Expr, rows relation, source *plan.Scan) bool {
-	varying, alike := unnest.ColumnsOf(rows.node), true
+	varying, alike := plan.SetAt(rows.node), true
 	for _, column := range c.fileColumns(source) {
 		delete(varying, column.ID)
 	}
@@ -124,7 +124,7 @@ func (c *changer) alikeInEachFile(conditions []*expr.Expr, rows relation, source
 }
 
 func (c *changer) filesOf(matches plan.Node, source *plan.Scan) plan.Node {
-	files := unnest.Distinct(c.IDs, matches, c.fileColumns(source))
+	files := plan.Distinct(c.IDs, matches, c.fileColumns(source))
 	files.Calls = []plan.AggregateCall{c.aggregateCall("count", c.written.At)}
 	return files
 }
@@ -137,7 +137,7 @@ func (c *changer) applyRules(input plan.Node, source *plan.Scan, rules []rule) p
 		conditions[i] = rule.condition
 		outcomes[i] = append(rule.values, integer(int(rule.fate)))
 	}
-	unchanged := append(unnest.Refs(source.Output[:len(c.table.Columns)]), integer(int(Kept)))
+	unchanged := append(plan.Refs(source.Output[:len(c.table.Columns)]), integer(int(Kept)))
 	return c.firstThatApplies(input, conditions, outcomes, unchanged)
 }
 
@@ -163,7 +163,7 @@ func (c *changer) firstThatApplies(input plan.Node, conditions []*expr.Expr, out
 		numbers[i] = integer(i + 1)
 	}
 	chosen := c.IDs.Assign("clause", caseOf(conditions, numbers, integer(0), at))
-	input = unnest.Extend(c.attach(input, chosen.Expr), chosen)
+	input = plan.Extend(c.attach(input, chosen.Expr), chosen)
 	if otherwise == nil {
 		input = c.filter(input, c.apply(expr.Greater, at, chosen.Ref(), integer(0)))
 	}

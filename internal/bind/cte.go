@@ -4,7 +4,6 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 )
 
 // cteList is the first few CTEs of a WITH clause: those that can be seen from some place.
@@ -70,7 +69,7 @@ func (b *Binder) useCTE(c *cte, at hiveerr.Position) relation {
 
 func (b *Binder) read(shared *plan.Shared) *plan.Read {
 	columns := shared.Root.Columns()
-	read := &plan.Read{Shared: shared, From: unnest.IDs(columns)}
+	read := &plan.Read{Shared: shared, From: plan.IDsOf(columns)}
 	for _, column := range columns {
 		read.Output = append(read.Output, b.IDs.Column(column.Name, column.Type))
 	}

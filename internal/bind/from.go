@@ -7,7 +7,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -62,7 +61,7 @@ func (b *Binder) tumble(env environment, tumble *syntax.Tumble) relation {
 
 // extend adds computed columns. They are columns of the plan, so that an outer join can make them NULL.
 func (b *Binder) extend(input relation, added []named) relation {
-	project, names := unnest.Extend(input.node), slices.Clone(input.names)
+	project, names := plan.Extend(input.node), slices.Clone(input.names)
 	for _, column := range added {
 		assignment := b.assign(column.name, column.value)
 		column.value = assignment.Ref()

@@ -10,7 +10,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -216,14 +215,14 @@ type restatement struct {
 	*Binder
 	columns   map[expr.ColumnID]*expr.Expr
 	computed  []plan.Assignment // the keys that are not plain columns
-	hidden    unnest.Columns
+	hidden    plan.ColumnSet
 	complaint string
 	visited   map[*pending]bool
 }
 
 func (b *Binder) restatement(input plan.Node, keys []plan.Assignment, complaint string) *restatement {
 	r := &restatement{
-		Binder: b, columns: map[expr.ColumnID]*expr.Expr{}, hidden: unnest.ColumnsOf(input), complaint: complaint, visited: map[*pending]bool{},
+		Binder: b, columns: map[expr.ColumnID]*expr.Expr{}, hidden: plan.SetAt(input), complaint: complaint, visited: map[*pending]bool{},
 	}
 	for _, key := range keys {
 		delete(r.hidden, key.ID)

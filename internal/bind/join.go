@@ -7,7 +7,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -50,13 +49,9 @@ func (b *Binder) rightSide(left *scope, join *plan.Join, written syntax.Relation
 	if b.isProcessingTime(time) {
 		return right
 	}
-	node := right.node
-	if project, projected := node.(*plan.Project); projected {
-		node = project.Input
-	}
-	scan, _ := node.(*plan.Scan)
-	switch {
-	case scan == nil || !scan.Lookup || scan.Table.PartitionKeys == 0:
+	join.Right = right.node
+	switch scan := join.LookupScan(); {
+	case scan == nil || scan.Table.PartitionKeys == 0:
 		fail(table.At, hiveerr.Unsupported, "FOR SYSTEM_TIME AS OF an event time needs a partitioned table, whose partitions are its versions; %s is not one", table.Name)
 	case !followsLeft:
 		fail(table.At, hiveerr.Unsupported, "FOR SYSTEM_TIME AS OF an event time cannot be used in a right or full join")
@@ -127,7 +122,7 @@ func (b *Binder) attachToSides(join *plan.Join, condition *expr.Expr) bool {
 		if p := b.waiting(ref); p == nil || p.value != nil {
 			return
 		}
-		left, right := unnest.ColumnsOf(join.Left), unnest.ColumnsOf(join.Right)
+		left, right := plan.SetAt(join.Left), plan.SetAt(join.Right)
 		var readsLeft, readsRight bool
 		b.eachColumn(ref, func(ref *expr.Expr) {
 			readsLeft, readsRight = readsLeft || left[ref.Column], readsRight || right[ref.Column]

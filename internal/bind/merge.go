@@ -7,7 +7,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 )
 
 func (c *changer) merge(written *syntax.Merge) *Change {
@@ -23,7 +22,7 @@ func (c *changer) merge(written *syntax.Merge) *Change {
 		}
 	}
 
-	change := &Change{Table: c.table, Options: c.options}
+	change := &Change{Table: c.table, Options: c.options, Inserts: unmatched != nil}
 	var branches []plan.Node
 	if matched != nil {
 		first := c.match(written, matched)
@@ -63,7 +62,7 @@ func (c *changer) match(written *syntax.Merge, clauses []syntax.MergeClause) (m 
 	present := c.IDs.Assign("matched", boolean(true))
 	s := c.newScope(env, slices.Concat(target.names, source.names))
 	m.node = c.joinForMerge(written, s, &plan.Join{
-		Kind: plan.Single, Left: target.node, Right: unnest.Extend(source.node, present),
+		Kind: plan.Single, Left: target.node, Right: plan.Extend(source.node, present),
 		SecondMatch: "a row of " + c.table.Definition.Name.String() + " matches more than one row of the MERGE's source",
 	})
 	m.found = c.apply(expr.IsNotNull, written.At, present.Ref())

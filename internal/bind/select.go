@@ -9,7 +9,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 )
 
 // item is one column of a select list.
@@ -53,7 +52,7 @@ func (b *Binder) selectFrom(env environment, from relation, clauses *syntax.Sele
 	if qualify == nil && order == nil {
 		node = &plan.Project{Input: node, Output: output}
 	} else {
-		node = b.filter(unnest.Extend(node, output...), each(qualify, restate)...)
+		node = b.filter(plan.Extend(node, output...), each(qualify, restate)...)
 	}
 	sort := restateAt(&plan.Sort{Keys: order}, restate)
 	if clauses.Distinct {

@@ -9,7 +9,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -28,7 +27,7 @@ func (b *Binder) setOperation(env environment, operation *syntax.SetOperation) p
 	if operation.All {
 		return result
 	}
-	return unnest.Distinct(b.IDs, result, result.Columns())
+	return plan.Distinct(b.IDs, result, result.Columns())
 }
 
 // alignedInputs binds the inputs, with each column cast to the type that it has in common with the others.
@@ -84,7 +83,7 @@ func (b *Binder) union(branches []plan.Node) plan.Node {
 		if nested, isUnion := branch.(*plan.Union); isUnion {
 			union.Branches, union.From = append(union.Branches, nested.Branches...), append(union.From, nested.From...)
 		} else {
-			union.Branches, union.From = append(union.Branches, branch), append(union.From, unnest.IDs(branch.Columns()))
+			union.Branches, union.From = append(union.Branches, branch), append(union.From, plan.IDsOf(branch.Columns()))
 		}
 	}
 	return union
@@ -95,10 +94,10 @@ func (b *Binder) union(branches []plan.Node) plan.Node {
 func (b *Binder) subtractOrIntersect(operation *syntax.SetOperation, left, right plan.Node) plan.Node {
 	columns := left.Columns()
 	if operation.All {
-		left, _ = unnest.Number(b.IDs, left, columns, nil)
-		right, _ = unnest.Number(b.IDs, right, right.Columns(), nil)
+		left, _ = plan.Number(b.IDs, left, columns, nil)
+		right, _ = plan.Number(b.IDs, right, right.Columns(), nil)
 	}
-	join := &plan.Join{Kind: plan.Semi, Left: left, Right: right, Conditions: unnest.Identical(left.Columns(), right.Columns())}
+	join := &plan.Join{Kind: plan.Semi, Left: left, Right: right, Conditions: plan.Identical(left.Columns(), right.Columns())}
 	if operation.Operator == syntax.Except {
 		join.Kind = plan.Anti
 	}

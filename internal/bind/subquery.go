@@ -6,7 +6,6 @@ import (
 	"github.com/hivedriver/hive/internal/function"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
-	"github.com/hivedriver/hive/internal/unnest"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -27,7 +26,7 @@ func (p *pending) rewrite(change func(*expr.Expr) *expr.Expr) {
 	if p.join.In != nil {
 		p.join.In = change(p.join.In)
 	}
-	unnest.Rewrite(p.join.Right, change)
+	plan.Rewrite(p.join.Right, change)
 }
 
 // attach returns input with the pending nodes on top whose columns the expressions read.
@@ -42,7 +41,7 @@ func (b *Binder) attach(input plan.Node, exprs ...*expr.Expr) plan.Node {
 				return
 			}
 			if p.attached = true; p.value != nil {
-				input = unnest.Extend(b.attach(input, p.value.Expr), *p.value)
+				input = plan.Extend(b.attach(input, p.value.Expr), *p.value)
 				return
 			}
 			if p.join.In != nil {
@@ -119,7 +118,7 @@ func (b *Binder) singleRow(query plan.Node) []*expr.Expr {
 	for _, column := range query.Columns() {
 		b.pending[column.ID] = p
 	}
-	return unnest.Refs(query.Columns())
+	return plan.Refs(query.Columns())
 }
 
 func (b *Binder) mark(name string, query plan.Node, in *expr.Expr) *expr.Expr {
@@ -154,7 +153,7 @@ func (s *scope) inQuery(value syntax.Expr, query *syntax.Query, at hiveerr.Posit
 	for i := range row {
 		row[i] = s.once(row[i])
 	}
-	return s.mark("in", right, s.compareRows(expr.Equal, row, unnest.Refs(columns), at))
+	return s.mark("in", right, s.compareRows(expr.Equal, row, plan.Refs(columns), at))
 }
 
 // quantified compares with the least and greatest value of the subquery, which decide for all of them.

@@ -40,7 +40,7 @@ func (b *Binder) rows(columns []types.Field, rows [][]*expr.Expr) plan.Node {
 	var branches []plan.Node
 	var run *plan.Values
 	for _, row := range rows {
-		if slices.ContainsFunc(row, readsColumn) {
+		if slices.ContainsFunc(row, plan.ReadsColumns) {
 			cells := make([]named, len(row))
 			for j, cell := range row {
 				cells[j] = named{name: columns[j].Name, value: cell}

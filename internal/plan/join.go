@@ -98,3 +98,19 @@ func AsJoinKey(condition *expr.Expr, left, right ColumnSet) (key JoinKey, ok boo
 	}
 	return JoinKey{a, b, nullSafe}, ReadsColumns(a) && ReadsColumns(b) && left.Covers(a) && right.Covers(b)
 }
+
+// LookupScan returns the scan of the right side, if that is a table read FOR SYSTEM_TIME AS OF.
+func (n *Join) LookupScan() *Scan {
+	side := n.Right
+	for {
+		project, ok := side.(*Project)
+		if !ok {
+			break
+		}
+		side = project.Input
+	}
+	if scan, ok := side.(*Scan); ok && scan.Lookup {
+		return scan
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/scan"
@@ -15,8 +16,9 @@ type Scan struct {
 	Sample *scan.BucketSample
 	// Lookup says that the table is read FOR SYSTEM_TIME AS OF, and so may come from the lookup cache.
 	Lookup bool
-	// Files, if not nil, holds the only files to read. UPDATE, DELETE and MERGE set it just before the scan runs.
-	Files []string
+	// Files and Partitions, if not nil, are the only ones to read. UPDATE, DELETE and MERGE set them just before the scan runs.
+	Files      []string
+	Partitions []*catalog.Partition
 
 	// The optimizer sets the rest.
 	Filters    []*expr.Expr // on Output and FilterOnly

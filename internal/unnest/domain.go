@@ -23,8 +23,8 @@ type domain struct {
 // each beside its value, and makes the join match on that value.
 func (c *correlation) joinDomain(join *plan.Join) {
 	d := domain{correlation: c}
-	seen := Columns{}
-	Rewrite(join.Right, func(e *expr.Expr) *expr.Expr {
+	seen := plan.ColumnSet{}
+	plan.Rewrite(join.Right, func(e *expr.Expr) *expr.Expr {
 		e.EachColumn(func(ref *expr.Expr) {
 			if c.outer[ref.Column] && !seen[ref.Column] {
 				seen[ref.Column] = true
@@ -44,17 +44,17 @@ func (c *correlation) joinDomain(join *plan.Join) {
 	for _, column := range d.columns {
 		d.from = append(d.from, renamed[column.ID].Column)
 	}
-	join.Left = &plan.Read{Shared: d.left, Output: output, From: IDs(stored)}
+	join.Left = &plan.Read{Shared: d.left, Output: output, From: plan.IDsOf(stored)}
 
 	var keys []plan.Column
 	join.Right, keys = d.push(join.Right)
-	join.Conditions = append(join.Conditions, Identical(d.columns, keys)...)
+	join.Conditions = append(join.Conditions, plan.Identical(d.columns, keys)...)
 }
 
 // values returns a plan of one row for each value.
 func (d *domain) values() (plan.Node, []plan.Column) {
 	read := &plan.Read{Shared: d.left, Output: d.copies(d.columns), From: slices.Clone(d.from)}
-	distinct := Distinct(d.ids, read, read.Output)
+	distinct := plan.Distinct(d.ids, read, read.Output)
 	return distinct, distinct.Columns()
 }
 
@@ -73,7 +73,7 @@ func (d *domain) push(node plan.Node) (plan.Node, []plan.Column) {
 		return node, keys
 	case *plan.Window:
 		keys := d.pushInto(node, &node.Input)
-		node.PartitionBy = append(Refs(keys), node.PartitionBy...)
+		node.PartitionBy = append(plan.Refs(keys), node.PartitionBy...)
 		return node, keys
 	case *plan.Limit:
 		keys := d.pushInto(node, &node.Input)
@@ -83,7 +83,7 @@ func (d *domain) push(node plan.Node) (plan.Node, []plan.Column) {
 		return d.limitEach(node.Input, keys, nil, node), keys
 	case *plan.Union:
 		for i := range node.Branches {
-			node.From[i] = append(node.From[i], IDs(d.pushInto(node, &node.Branches[i]))...)
+			node.From[i] = append(node.From[i], plan.IDsOf(d.pushInto(node, &node.Branches[i]))...)
 		}
 		keys := d.copies(d.columns)
 		node.Output = append(node.Output, keys...)
@@ -107,20 +107,20 @@ func (d *domain) pushIntoJoin(join *plan.Join) (plan.Node, []plan.Column) {
 	switch {
 	case join.Kind == plan.FullOuter:
 		left, right := d.pushInto(join, &join.Left), d.pushInto(join, &join.Right)
-		join.Conditions = append(join.Conditions, Identical(left, right)...)
-		project, keys := Extend(join), d.copies(d.columns)
+		join.Conditions = append(join.Conditions, plan.Identical(left, right)...)
+		project, keys := plan.Extend(join), d.copies(d.columns)
 		for i, key := range keys {
 			project.Output = append(project.Output, plan.Assignment{Column: key, Expr: call("coalesce", left[i].Ref(), right[i].Ref())})
 		}
 		return project, keys
 	case join.Kind == plan.RightOuter:
 		join.Kind, join.Left, join.Right = plan.LeftOuter, join.Right, join.Left
-	case join.Kind == plan.Inner && join.AsOf == nil && !d.outer.ReadIn(join.Left) && !ColumnsOf(join.Left).ReadIn(join.Right):
+	case join.Kind == plan.Inner && join.AsOf == nil && !d.outer.ReadIn(join.Left) && !plan.SetAt(join.Left).ReadIn(join.Right):
 		join.Left, join.Right = join.Right, join.Left
 	}
 	// The right side now reads the left's copy of the value, which is undone when this join's turn comes.
 	keys := d.pushInto(join, &join.Left)
-	Rewrite(join.Right, substitute(d.columns, keys).apply)
+	plan.Rewrite(join.Right, substitute(d.columns, keys).apply)
 	return join, keys
 }
 
@@ -147,7 +147,7 @@ func (d *domain) pushIntoAggregate(node *plan.Aggregate) (plan.Node, []plan.Colu
 func (d *domain) keepEmptyTotals(node *plan.Aggregate, keys []plan.Column) (plan.Node, []plan.Column) {
 	values, valueKeys := d.values()
 	genuine := d.ids.Assign("genuine", expr.And())
-	node.Input = &plan.Join{Kind: plan.LeftOuter, Left: values, Right: Extend(node.Input, genuine), Conditions: Identical(valueKeys, keys)}
+	node.Input = &plan.Join{Kind: plan.LeftOuter, Left: values, Right: plan.Extend(node.Input, genuine), Conditions: plan.Identical(valueKeys, keys)}
 	for i := range node.Calls {
 		filter := genuine.Ref()
 		if own := node.Calls[i].Filter; own != nil {

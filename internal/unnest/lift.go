@@ -27,11 +27,11 @@ func (c *correlation) lift(node plan.Node) (plan.Node, []*expr.Expr) {
 			return &plan.Filter{Input: input, Conditions: kept}, lifted
 		}
 	case *plan.Project:
-		if input, lifted := c.lift(node.Input); input != nil && !c.outer.readAt(node) {
+		if input, lifted := c.lift(node.Input); input != nil && !c.outer.ReadAt(node) {
 			return c.projectWith(input, node.Output, lifted), lifted
 		}
 	case *plan.Generate:
-		if input, lifted := c.lift(node.Input); input != nil && !c.outer.readAt(node) {
+		if input, lifted := c.lift(node.Input); input != nil && !c.outer.ReadAt(node) {
 			generate := *node
 			generate.Input = input
 			return &generate, lifted
@@ -55,7 +55,7 @@ func (c *correlation) split(conditions, lifted []*expr.Expr) (kept, all []*expr.
 			kept = append(kept, condition)
 			continue
 		}
-		for _, part := range factor(condition) {
+		for _, part := range plan.Factor(condition) {
 			if c.outer.ReadBy(part) {
 				lifted = append(lifted, part)
 			} else {
@@ -66,39 +66,10 @@ func (c *correlation) split(conditions, lifted []*expr.Expr) (kept, all []*expr.
 	return kept, lifted
 }
 
-// factor turns (a AND b) OR (a AND c) into a, b OR c.
-func factor(condition *expr.Expr) []*expr.Expr {
-	if condition.Op != expr.OpOr || condition.IsVolatile() {
-		return condition.Operands(expr.OpAnd)
-	}
-	var common []*expr.Expr
-	branchesWith := map[string]int{}
-	for i, branch := range condition.Args {
-		for _, part := range branch.Operands(expr.OpAnd) {
-			if key := part.Key(); branchesWith[key] == i {
-				if branchesWith[key]++; i == len(condition.Args)-1 {
-					common = append(common, part)
-				}
-			}
-		}
-	}
-	rest := make([]*expr.Expr, len(condition.Args))
-	for i, branch := range condition.Args {
-		parts := slices.DeleteFunc(slices.Clone(branch.Operands(expr.OpAnd)), func(part *expr.Expr) bool {
-			return branchesWith[part.Key()] == len(condition.Args)
-		})
-		if len(parts) == 0 {
-			return common
-		}
-		rest[i] = expr.And(parts...)
-	}
-	return append(common, expr.Or(rest...))
-}
-
 // projectWith returns the projection that also hands on the columns which the conditions read.
 func (c *correlation) projectWith(input plan.Node, output []plan.Assignment, conditions []*expr.Expr) plan.Node {
 	project := &plan.Project{Input: input, Output: slices.Clone(output)}
-	present := ColumnsOf(project)
+	present := plan.SetAt(project)
 	for _, condition := range conditions {
 		condition.EachColumn(func(column *expr.Expr) {
 			if !present[column.Column] && !c.outer[column.Column] {
@@ -123,7 +94,7 @@ func (c *correlation) liftFromJoin(node *plan.Join) (plan.Node, []*expr.Expr) {
 	switch join.Kind {
 	case plan.Inner:
 		// A right side that reads the left's columns is left for its own turn.
-		if c.outer.ReadIn(node.Right) && ColumnsOf(node.Left).ReadIn(node.Right) {
+		if c.outer.ReadIn(node.Right) && plan.SetAt(node.Left).ReadIn(node.Right) {
 			return nil, nil
 		}
 		if join.Right, fromRight = c.lift(node.Right); join.Right == nil {
@@ -133,7 +104,7 @@ func (c *correlation) liftFromJoin(node *plan.Join) (plan.Node, []*expr.Expr) {
 	case plan.RightOuter, plan.FullOuter:
 		return nil, nil
 	default:
-		if c.outer.readAt(node) || c.outer.ReadIn(node.Right) {
+		if c.outer.ReadAt(node) || c.outer.ReadIn(node.Right) {
 			return nil, nil
 		}
 	}
@@ -147,7 +118,7 @@ func (c *correlation) byKeys(conditions []*expr.Expr) (keys []plan.Assignment, r
 		if condition.IsVolatile() {
 			return nil, nil, false
 		}
-		if c.outer.cover(condition) {
+		if c.outer.Covers(condition) {
 			restated = append(restated, condition)
 			continue
 		}
@@ -155,7 +126,7 @@ func (c *correlation) byKeys(conditions []*expr.Expr) (keys []plan.Assignment, r
 			return nil, nil, false
 		}
 		inner := slices.IndexFunc(condition.Args, func(side *expr.Expr) bool { return !c.outer.ReadBy(side) })
-		if inner < 0 || !c.outer.cover(condition.Args[1-inner]) {
+		if inner < 0 || !c.outer.Covers(condition.Args[1-inner]) {
 			return nil, nil, false
 		}
 		key := c.ids.Assign(condition.Args[inner].String(), condition.Args[inner])
@@ -170,7 +141,7 @@ func (c *correlation) byKeys(conditions []*expr.Expr) (keys []plan.Assignment, r
 func (c *correlation) liftFromAggregate(node *plan.Aggregate) (plan.Node, []*expr.Expr) {
 	input, lifted := c.lift(node.Input)
 	keys, lifted, ok := c.byKeys(lifted)
-	if input == nil || !ok || node.Sets != nil || c.outer.readAt(node) || len(keys)+len(node.Groups) == 0 {
+	if input == nil || !ok || node.Sets != nil || c.outer.ReadAt(node) || len(keys)+len(node.Groups) == 0 {
 		return nil, nil
 	}
 	return &plan.Aggregate{Input: input, Groups: slices.Concat(node.Groups, keys), Calls: node.Calls}, lifted
@@ -179,7 +150,7 @@ func (c *correlation) liftFromAggregate(node *plan.Aggregate) (plan.Node, []*exp
 func (c *correlation) liftFromLimit(node *plan.Limit) (plan.Node, []*expr.Expr) {
 	input, order := node.Input, []plan.SortKey(nil)
 	if sort, sorted := input.(*plan.Sort); sorted {
-		if c.outer.readAt(sort) {
+		if c.outer.ReadAt(sort) {
 			return nil, nil
 		}
 		input, order = sort.Input, sort.Keys
@@ -189,13 +160,13 @@ func (c *correlation) liftFromLimit(node *plan.Limit) (plan.Node, []*expr.Expr) 
 	if input == nil || !ok {
 		return nil, nil
 	}
-	keyed := Extend(input, keys...)
+	keyed := plan.Extend(input, keys...)
 	return c.limitEach(keyed, keyed.Columns()[len(keyed.Output)-len(keys):], order, node), lifted
 }
 
 // limitEach applies the limit to each group of rows with the same keys.
 func (u *unnester) limitEach(input plan.Node, keys []plan.Column, order []plan.SortKey, limit *plan.Limit) plan.Node {
-	numbered, number := Number(u.ids, input, keys, order)
+	numbered, number := plan.Number(u.ids, input, keys, order)
 	filter := &plan.Filter{Input: numbered}
 	position := number.Ref()
 	if limit.Offset != nil {
@@ -206,13 +177,6 @@ func (u *unnester) limitEach(input plan.Node, keys []plan.Column, order []plan.S
 		filter.Conditions = append(filter.Conditions, call(expr.LessOrEqual, position, limit.Count))
 	}
 	return filter
-}
-
-// Number adds a column that numbers the rows with the same keys, from 1.
-func Number(ids *plan.IDs, input plan.Node, keys []plan.Column, order []plan.SortKey) (plan.Node, plan.Column) {
-	number := plan.WindowCall{Builtin: "row_number", Frame: plan.Frame{Start: plan.FrameBound{Unbounded: true}}}
-	number.Column = ids.Column("row_number", types.Int)
-	return &plan.Window{Input: input, PartitionBy: Refs(keys), OrderBy: order, Calls: []plan.WindowCall{number}}, number.Column
 }
 
 // liftFromTotal handles a subquery that aggregates without GROUP BY. That gives a row even where no input

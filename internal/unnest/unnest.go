@@ -38,7 +38,7 @@ func (u *unnester) visit(place *plan.Node) {
 		}
 	case *plan.Join:
 		u.visit(&node.Left)
-		if outer := ColumnsOf(node.Left); outer.ReadIn(node.Right) {
+		if outer := plan.SetAt(node.Left); outer.ReadIn(node.Right) {
 			c := correlation{unnester: u, outer: outer}
 			*place = c.remove(node)
 		}
@@ -53,7 +53,7 @@ func (u *unnester) visit(place *plan.Node) {
 // correlation is the work on one join.
 type correlation struct {
 	*unnester
-	outer Columns // of the join's left side
+	outer plan.ColumnSet // of the join's left side
 }
 
 // remove changes the join in place, and returns it or a projection of it.
