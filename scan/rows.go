@@ -48,14 +48,11 @@ func Structs[T any](ctx context.Context, s *Source) iter.Seq2[T, error] {
 }
 
 func (s *Source) rowMaker() func(*vector.Batch, int) ([]any, error) {
-	var getters []func(*vector.Vector, int) any
-	for _, field := range s.Schema() {
-		getters = append(getters, govalue.Getter(field.Type, options.TimeZone.Get(s.request.Options)))
-	}
+	zone := options.TimeZone.Get(s.request.Options)
 	return func(batch *vector.Batch, row int) ([]any, error) {
-		values := make([]any, len(getters))
-		for i, get := range getters {
-			values[i] = get(batch.Columns[i], row)
+		values := make([]any, len(batch.Columns))
+		for i, column := range batch.Columns {
+			values[i] = govalue.Get(column, row, zone)
 		}
 		return values, nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/spill"
+	"github.com/hivedriver/hive/lookup"
 	"github.com/hivedriver/hive/vector"
 	"github.com/hivedriver/hive/warehouse"
 )
@@ -23,6 +24,12 @@ type Execution struct {
 	View    *warehouse.View
 	Env     *expr.Env
 	Workers int
+	// Lookups serves joins FOR SYSTEM_TIME AS OF.
+	Lookups *lookup.Cache
+	// Uncommitted says that the view has changes that Lookups cannot see.
+	Uncommitted bool
+	// Given holds rows to take in place of a table's: the columns of Output and FilterOnly, not yet filtered.
+	Given map[*plan.Scan]*vector.Batch
 	// Profile, if not nil, is filled with what each node did.
 	Profile Profile
 

@@ -36,14 +36,13 @@ type outputColumn struct {
 	position  int
 }
 
-func newJoinSpec(n *plan.Join) *joinSpec {
+func newJoinSpec(n *plan.Join, keys []plan.JoinKey, rest []*expr.Expr) *joinSpec {
 	left, right := joinSide{node: n.Left}, joinSide{node: n.Right}
 	spec := &joinSpec{node: n, givesPairs: n.Kind != plan.Semi && n.Kind != plan.Anti && n.Kind != plan.Mark}
 	left.givesMatched = n.Kind == plan.Semi || n.Kind == plan.Mark
 	left.givesUnmatched = n.Kind != plan.Inner && n.Kind != plan.RightOuter && n.Kind != plan.Semi
 	right.givesUnmatched = n.Kind == plan.RightOuter || n.Kind == plan.FullOuter
 
-	keys, rest := n.Keys()
 	for _, key := range keys {
 		left.keys, right.keys = append(left.keys, key.Left), append(right.keys, key.Right)
 		keyType := key.Left.Type
@@ -101,7 +100,11 @@ func (spec *joinSpec) input(s *scope, side, other joinSide, filters, own []runti
 }
 
 func (s *scope) join(n *plan.Join, filters []runtimeFilter) ([]stream, error) {
-	spec := newJoinSpec(n)
+	if table := n.LookupScan(); table != nil && s.usesLookup(n, table) {
+		return s.lookupJoin(n, table, filters)
+	}
+	keys, rest := n.Keys()
+	spec := newJoinSpec(n, keys, rest)
 	build := spec.input(s, spec.build, spec.probe, filters, nil)
 	return s.hashJoin(spec, build, func(learnt []runtimeFilter) source {
 		return spec.input(s, spec.probe, spec.build, filters, learnt)
@@ -131,7 +134,7 @@ func (s *scope) hashJoin(spec *joinSpec, build source, probe func(learnt []runti
 	var running atomic.Int64
 	running.Store(int64(len(streams)))
 	for i := 0; err == nil && i < len(streams); i++ {
-		streams[i], err = s.newProber(table, streams[i], &running)
+		streams[i], err = s.probeTable(table, streams[i], &running)
 	}
 	return streams, err
 }

@@ -104,7 +104,7 @@ type joinTable struct {
 	spec    *joinSpec
 	keys    *keytable.Table
 	len     int
-	columns []*vector.Vector // with a row of NULLs at len, if the join pads
+	columns []*vector.Vector
 	// The rows of key k are rows[starts[k]:starts[k+1]]. If starts is nil, row k alone has key k.
 	starts, rows []uint32
 	keyOf        []uint32 // by row, if the join gives rows of this side alone
@@ -141,9 +141,6 @@ func (b *joinBuilder) finish(s *scope) (*joinTable, error) {
 		t.keyOf = keyOf
 	}
 	for _, column := range t.columns {
-		if spec.probe.givesUnmatched {
-			column.AppendNull()
-		}
 		column.Freeze()
 	}
 	b.rows = nil

@@ -17,10 +17,15 @@ import (
 type prober struct {
 	*scope
 	spec            *joinSpec
-	table           *joinTable
 	input           stream
-	finder          *keytable.Finder
 	admit, residual pushdown.Matcher
+	// search starts on a batch that has the keys, and pair sets its next pairs: rows of it and of partners.
+	search   func(*vector.Batch) error
+	pair     func() error
+	partners []*vector.Vector
+
+	table  *joinTable
+	finder *keytable.Finder
 
 	batch        vector.Batch // the probe columns, without the keys
 	keyOf        []uint32
@@ -33,22 +38,49 @@ type prober struct {
 	probeRows, buildRows   []uint32
 	probeViews, buildViews selector
 	marker                 vector.Vector
+	buildNulls             nulls
 	pairs, out             vector.Batch
 }
 
-func (s *scope) newProber(table *joinTable, input stream, running *atomic.Int64) (_ stream, err error) {
-	spec := table.spec
-	p := &prober{scope: s, spec: spec, table: table, input: input, finder: table.keys.NewFinder()}
+func (s *scope) newProber(spec *joinSpec, input stream) (p *prober, err error) {
+	p = &prober{scope: s, spec: spec, input: input}
+	if spec.probe.givesUnmatched {
+		p.buildNulls = nullsFor(spec.build.columns)
+	}
 	if len(spec.admit) > 0 {
-		if p.admit, err = s.matcher(spec.admit, spec.probe.columns); err != nil {
-			return nil, err
-		}
+		p.admit, err = s.matcher(spec.admit, spec.probe.columns)
 	}
-	if len(spec.residual) > 0 {
-		if p.residual, err = s.matcher(spec.residual, slices.Concat(spec.probe.columns, spec.build.columns)); err != nil {
-			return nil, err
-		}
+	if len(spec.residual) > 0 && err == nil {
+		p.residual, err = s.matcher(spec.residual, slices.Concat(spec.probe.columns, spec.build.columns))
 	}
+	return p, err
+}
+
+// nulls is constant columns that pad the rows of an outer join.
+type nulls []*vector.Vector
+
+func nullsFor(columns []plan.Column) nulls {
+	padding := vector.NewBatch(typesOf(columns)...).Columns
+	for _, column := range padding {
+		column.SetConstant(types.NullValue(column.Type), 0)
+	}
+	return padding
+}
+
+func (padding nulls) rows(n int) []*vector.Vector {
+	for _, column := range padding {
+		column.Repeat(n)
+	}
+	return padding
+}
+
+// probeTable joins one of the probe side's streams, of which running counts those that have not ended.
+func (s *scope) probeTable(table *joinTable, input stream, running *atomic.Int64) (stream, error) {
+	p, err := s.newProber(table.spec, input)
+	if err != nil {
+		return nil, err
+	}
+	p.table, p.finder, p.partners, p.search, p.pair = table, table.keys.NewFinder(), table.columns, p.searchTable, p.pairInTable
 	if table.keyOf == nil {
 		return p.next, nil
 	}
@@ -89,11 +121,7 @@ func (p *prober) next() (*vector.Batch, error) {
 		case p.pending:
 			if p.pending = false; p.spec.probe.givesMatched || p.spec.probe.givesUnmatched {
 				if p.probeRows = p.alone(p.spec.probe, p.found, p.probeRows); len(p.probeRows) > 0 {
-					p.buildRows = vector.Resize(p.buildRows, len(p.probeRows))
-					for i := range p.buildRows {
-						p.buildRows[i] = uint32(p.table.len)
-					}
-					return p.assemble(p.probeColumns(), p.buildViews.apply(p.table.columns, p.buildRows), len(p.probeRows)), nil
+					return p.assemble(p.probeColumns(), p.buildNulls.rows(len(p.probeRows)), len(p.probeRows)), nil
 				}
 			}
 		default:
@@ -101,6 +129,9 @@ func (p *prober) next() (*vector.Batch, error) {
 			if batch == nil || err != nil {
 				return nil, err
 			}
+			p.batch, p.row, p.pending = vector.Batch{Len: batch.Len, Columns: batch.Columns[len(p.spec.probe.keys):]}, 0, true
+			p.found = vector.Resize(p.found, batch.Len)
+			clear(p.found)
 			if err := p.search(batch); err != nil {
 				return nil, err
 			}
@@ -108,13 +139,9 @@ func (p *prober) next() (*vector.Batch, error) {
 	}
 }
 
-// search finds the key of each row of a new batch.
-func (p *prober) search(batch *vector.Batch) error {
-	keys, t := len(p.spec.keyTypes), p.table
-	p.batch, p.row, p.pending = vector.Batch{Len: batch.Len, Columns: batch.Columns[keys:]}, 0, true
-	p.keyOf = p.finder.Find(batch.Columns[:keys], batch.Len, p.keyOf)
-	p.found = vector.Resize(p.found, batch.Len)
-	clear(p.found)
+func (p *prober) searchTable(batch *vector.Batch) error {
+	t := p.table
+	p.keyOf = p.finder.Find(batch.Columns[:len(p.spec.keyTypes)], batch.Len, p.keyOf)
 	if p.admit != nil {
 		admitted, err := p.admit.Match(&p.batch, vector.Sequence(batch.Len))
 		if err != nil {
@@ -144,10 +171,12 @@ func (p *prober) search(batch *vector.Batch) error {
 
 // nextPairs makes a batch of pairs, notes which rows have a partner, and returns the pairs if the join gives them.
 func (p *prober) nextPairs() (*vector.Batch, error) {
-	p.pair()
+	if err := p.pair(); err != nil {
+		return nil, err
+	}
 	if p.residual != nil && len(p.probeRows) > 0 {
 		p.pairs.Len = len(p.probeRows)
-		p.pairs.Columns = append(append(p.pairs.Columns[:0], p.probeColumns()...), p.buildViews.apply(p.table.columns, p.buildRows)...)
+		p.pairs.Columns = append(append(p.pairs.Columns[:0], p.probeColumns()...), p.buildViews.apply(p.partners, p.buildRows)...)
 		kept, err := p.residual.Match(&p.pairs, vector.Sequence(p.pairs.Len))
 		if err != nil {
 			return nil, err
@@ -173,10 +202,10 @@ func (p *prober) nextPairs() (*vector.Batch, error) {
 	if !p.spec.givesPairs || len(p.probeRows) == 0 {
 		return nil, nil
 	}
-	return p.assemble(p.probeColumns(), p.buildViews.apply(p.table.columns, p.buildRows), len(p.probeRows)), nil
+	return p.assemble(p.probeColumns(), p.buildViews.apply(p.partners, p.buildRows), len(p.probeRows)), nil
 }
 
-func (p *prober) pair() {
+func (p *prober) pairInTable() error {
 	size := max(p.batch.Len, vector.BatchSize)
 	probeRows, buildRows, n := vector.Resize(p.probeRows, size), vector.Resize(p.buildRows, size), 0
 	if starts, rows := p.table.starts, p.table.rows; starts == nil {
@@ -204,6 +233,7 @@ func (p *prober) pair() {
 		}
 	}
 	p.probeRows, p.buildRows = probeRows[:n], buildRows[:n]
+	return nil
 }
 
 // probeColumns returns the probe batch's columns for p.probeRows, which are in order.
@@ -233,10 +263,7 @@ func (p *prober) alone(side joinSide, found []uint8, rows []uint32) []uint32 {
 
 func (p *prober) buildRowsAlone() stream {
 	t, start := p.table, 0
-	padding := vector.NewBatch(typesOf(p.spec.probe.columns)...).Columns
-	for _, column := range padding {
-		column.SetConstant(types.NullValue(column.Type), 0)
-	}
+	probeNulls := nullsFor(p.spec.probe.columns)
 	return func() (*vector.Batch, error) {
 		for start < t.len {
 			p.found = vector.Resize(p.found, min(t.len-start, vector.BatchSize))
@@ -252,10 +279,7 @@ func (p *prober) buildRowsAlone() stream {
 				p.buildRows[i] += uint32(start)
 			}
 			if start += len(p.found); len(p.buildRows) > 0 {
-				for _, column := range padding {
-					column.Repeat(len(p.buildRows))
-				}
-				return p.assemble(padding, p.buildViews.apply(t.columns, p.buildRows), len(p.buildRows)), nil
+				return p.assemble(probeNulls.rows(len(p.buildRows)), p.buildViews.apply(t.columns, p.buildRows), len(p.buildRows)), nil
 			}
 		}
 		return nil, nil

@@ -32,23 +32,36 @@ func (s *scope) values(n *plan.Values) ([]stream, error) {
 }
 
 func (s *scope) filter(n *plan.Filter, filters []runtimeFilter) ([]stream, error) {
-	columns := n.Input.Columns()
-	return s.each(s.source(n.Input, filters), func(next stream) (stream, error) {
-		matcher, err := s.matcher(n.Conditions, columns)
-		var views selector
-		var out vector.Batch
-		return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
-			rows, err := matcher.Match(batch, vector.Sequence(batch.Len))
-			switch {
-			case err != nil || len(rows) == 0:
-				return nil, err
-			case len(rows) == batch.Len:
-				return batch, nil
-			}
-			out = vector.Batch{Len: len(rows), Columns: views.apply(batch.Columns, rows)}
-			return &out, nil
-		}), err
-	})
+	if s.neverTrue(n.Conditions) {
+		return nil, nil
+	}
+	return s.filtered(s.source(n.Input, filters), n.Conditions, n.Input.Columns())(s)
+}
+
+func (s *scope) neverTrue(conditions []*expr.Expr) bool {
+	all := expr.Fold(expr.And(conditions...), s.Env)
+	return all.Op == expr.OpConstant && (all.Value.Null || all.Value.Int64() == 0)
+}
+
+func (s *scope) filtered(input source, conditions []*expr.Expr, columns []plan.Column) source {
+	return func(s *scope) ([]stream, error) {
+		return s.each(input, func(next stream) (stream, error) {
+			matcher, err := s.matcher(conditions, columns)
+			var views selector
+			var out vector.Batch
+			return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
+				rows, err := matcher.Match(batch, vector.Sequence(batch.Len))
+				switch {
+				case err != nil || len(rows) == 0:
+					return nil, err
+				case len(rows) == batch.Len:
+					return batch, nil
+				}
+				out = vector.Batch{Len: len(rows), Columns: views.apply(batch.Columns, rows)}
+				return &out, nil
+			}), err
+		})
+	}
 }
 
 func (s *scope) project(n *plan.Project, filters []runtimeFilter) ([]stream, error) {

@@ -10,6 +10,17 @@ import (
 )
 
 func (s *scope) scan(n *plan.Scan, filters []runtimeFilter) ([]stream, error) {
+	if s.neverTrue(n.Filters) {
+		return nil, nil
+	}
+	if rows := s.Given[n]; rows != nil {
+		given := func(*scope) ([]stream, error) { return []stream{inBatches(rows)}, nil }
+		return s.each(s.filtered(given, n.Filters, slices.Concat(n.Output, n.FilterOnly)), func(next stream) (stream, error) {
+			return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
+				return &vector.Batch{Len: batch.Len, Columns: batch.Columns[:len(n.Output)]}, nil
+			}), nil
+		})
+	}
 	request := n.Request(s.Env)
 	request.Workers = s.workers
 	var err error

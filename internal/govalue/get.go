@@ -11,33 +11,25 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-// Getter returns the function that gives a row of a vector of type t as database/sql would: nil, an int64,
-// float64, bool, string, []byte or time.Time in the zone. A DECIMAL is its text, and a nested value is JSON.
-// The result shares no memory with the vector.
-func Getter(t types.Type, zone *time.Location) func(v *vector.Vector, row int) any {
-	get := presentGetter(t, zone)
-	return func(v *vector.Vector, row int) any {
-		if v, row = v.Resolve(row); v.IsNull(row) {
-			return nil
-		}
-		return get(v, row)
-	}
-}
-
-func presentGetter(t types.Type, zone *time.Location) func(v *vector.Vector, row int) any {
-	switch {
+// Get returns a row of a vector as database/sql would: nil, an int64, float64, bool, string, []byte or
+// time.Time in the zone. A DECIMAL is its text, and a nested value is JSON. It shares no memory with the vector.
+func Get(v *vector.Vector, row int, zone *time.Location) any {
+	v, row = v.Resolve(row)
+	switch t := &v.Type; {
+	case v.IsNull(row):
+		return nil
 	case t.IsInteger():
-		return func(v *vector.Vector, row int) any { return v.Ints[row] }
+		return v.Ints[row]
 	case t.Kind == types.KindBoolean:
-		return func(v *vector.Vector, row int) any { return v.Ints[row] != 0 }
+		return v.Ints[row] != 0
 	case t.IsFloating():
-		return func(v *vector.Vector, row int) any { return Float(v, row) }
+		return Float(v, row)
 	case t.Kind == types.KindBinary:
-		return func(v *vector.Vector, row int) any { return cloneBytes(v, row) }
+		return cloneBytes(v, row)
 	case t.Kind == types.KindDate, t.Kind == types.KindTimestamp:
-		return func(v *vector.Vector, row int) any { return Time(v, row, zone) }
+		return Time(v, row, zone)
 	}
-	return func(v *vector.Vector, row int) any { return text(v, row) }
+	return text(v, row)
 }
 
 // Float returns a FLOAT or DOUBLE as the float64 that prints the same, so that FLOAT 0.1 gives 0.1.

@@ -16,12 +16,12 @@ import (
 type Setter func(target reflect.Value, v *vector.Vector, row int) error
 
 // NewSetter returns the setter from values of t to a Go type, or an Invalid error if they do not go together.
-// Any type goes into a string, an empty interface or a [sql.Scanner], as [Getter] gives it.
+// Any type goes into a string, an empty interface or a [sql.Scanner], as [Get] gives it.
 // NULL needs one of the last two, a pointer, a slice or a map.
 func NewSetter(t types.Type, target reflect.Type, zone *time.Location) (Setter, error) {
-	if get := Getter(t, zone); reflect.PointerTo(target).Implements(scannerType) {
+	if reflect.PointerTo(target).Implements(scannerType) {
 		return func(to reflect.Value, v *vector.Vector, row int) error {
-			return to.Addr().Interface().(sql.Scanner).Scan(get(v, row))
+			return to.Addr().Interface().(sql.Scanner).Scan(Get(v, row, zone))
 		}, nil
 	}
 	set, err := presentSetter(t, target, zone)
@@ -83,8 +83,7 @@ func setInteger(to reflect.Value, v *vector.Vector, row int) error {
 func scalarSetter(t types.Type, target reflect.Type, zone *time.Location) func(reflect.Value, *vector.Vector, int) {
 	switch kind := target.Kind(); {
 	case kind == reflect.Interface && target.NumMethod() == 0:
-		get := presentGetter(t, zone)
-		return func(to reflect.Value, v *vector.Vector, row int) { to.Set(reflect.ValueOf(get(v, row))) }
+		return func(to reflect.Value, v *vector.Vector, row int) { to.Set(reflect.ValueOf(Get(v, row, zone))) }
 	case kind == reflect.String:
 		return func(to reflect.Value, v *vector.Vector, row int) { to.SetString(text(v, row)) }
 	case kind == reflect.Bool && t.Kind == types.KindBoolean:
@@ -94,11 +93,15 @@ func scalarSetter(t types.Type, target reflect.Type, zone *time.Location) func(r
 	case kind == reflect.Float32 && t.Kind == types.KindFloat:
 		return func(to reflect.Value, v *vector.Vector, row int) { to.SetFloat(v.Floats[row]) }
 	case (kind == reflect.Float64 || kind == reflect.Float32) && t.IsNumeric():
-		return func(to reflect.Value, v *vector.Vector, row int) { to.SetFloat(decimal.Float(v.Int128(row), int(t.Scale))) }
+		return func(to reflect.Value, v *vector.Vector, row int) {
+			to.SetFloat(decimal.Float(v.Int128(row), int(t.Scale)))
+		}
 	case kind == reflect.Slice && target.Elem().Kind() == reflect.Uint8 && t.Layout() == types.LayoutBytes:
 		return func(to reflect.Value, v *vector.Vector, row int) { to.SetBytes(cloneBytes(v, row)) }
 	case target == timeType && (t.Kind == types.KindDate || t.Kind == types.KindTimestamp):
-		return func(to reflect.Value, v *vector.Vector, row int) { *to.Addr().Interface().(*time.Time) = Time(v, row, zone) }
+		return func(to reflect.Value, v *vector.Vector, row int) {
+			*to.Addr().Interface().(*time.Time) = Time(v, row, zone)
+		}
 	}
 	return nil
 }

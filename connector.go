@@ -1,0 +1,96 @@
+package hive
+
+import (
+	"context"
+	"database/sql/driver"
+	"maps"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/engine"
+	"github.com/hivedriver/hive/lookup"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Connector makes connections, and owns what they share: the clients of the catalog and the file systems,
+// the caches and the memory budget. Give it to [database/sql.OpenDB], whose Close closes it.
+type Connector struct {
+	config Config
+	turn   chan struct{} // held while opening or closing
+	engine atomic.Pointer[engine.Engine]
+	closed bool
+}
+
+// NewConnector checks a configuration. It connects to nothing yet.
+func NewConnector(config Config) (*Connector, error) {
+	if _, err := config.target(); err != nil {
+		return nil, err
+	}
+	config.Options = maps.Clone(config.Options)
+	return &Connector{config: config, turn: make(chan struct{}, 1)}, nil
+}
+
+func (c *Connector) open(ctx context.Context) (_ *engine.Engine, err error) {
+	if open := c.engine.Load(); open != nil {
+		return open, nil
+	}
+	defer hiveerr.Recover(&err)
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return nil, hiveerr.From(ctx.Err(), hiveerr.Canceled)
+	}
+	if c.closed {
+		return nil, hiveerr.New(hiveerr.Invalid, "the connector is closed")
+	}
+	if c.engine.Load() == nil {
+		definitions, files, settings, err := c.config.open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		c.engine.Store(engine.New(warehouse.New(definitions, files, settings)))
+	}
+	return c.engine.Load(), nil
+}
+
+// Connect returns a new connection.
+func (c *Connector) Connect(ctx context.Context) (driver.Conn, error) {
+	engine, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{session: engine.NewSession()}, nil
+}
+
+// Driver returns a [Driver].
+func (c *Connector) Driver() driver.Driver { return Driver{} }
+
+// Warehouse returns what the connections work on, for use with the packages scan and write. The connector closes it.
+func (c *Connector) Warehouse(ctx context.Context) (*warehouse.Warehouse, error) {
+	engine, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Warehouse, nil
+}
+
+// Lookups returns the cache that serves the connections' lookups, for typed gets and its statistics.
+func (c *Connector) Lookups(ctx context.Context) (*lookup.Cache, error) {
+	engine, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Lookups, nil
+}
+
+// Close releases everything that the connector holds, and waits for its goroutines.
+func (c *Connector) Close() error {
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
+	c.closed = true
+	if open := c.engine.Swap(nil); open != nil {
+		return open.Close()
+	}
+	return nil
+}

@@ -1,0 +1,238 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/bind"
+	"github.com/hivedriver/hive/internal/exec"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/pushdown"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+	"github.com/hivedriver/hive/write"
+)
+
+// changedTable returns the table of an UPDATE, DELETE or MERGE, and nil for any other statement.
+func changedTable(statement syntax.Statement) *syntax.Table {
+	switch n := statement.(type) {
+	case *syntax.Update:
+		return n.Table
+	case *syntax.Delete:
+		return n.Table
+	case *syntax.Merge:
+		return n.Table
+	}
+	return nil
+}
+
+// planChange plans afresh each time, since running a change writes its files into the plan.
+func (s *Session) planChange(r request, view *warehouse.View) (*bind.Change, error) {
+	binder := s.binder(r, view)
+	change, err := binder.Change(r.statement.syntax)
+	if err == nil {
+		_, err = s.optimize(r, view, binder, change.Roots()...)
+	}
+	return change, err
+}
+
+func (observe observer) showChange(x *exec.Execution, change *bind.Change) {
+	name := change.Table.Definition.Name.String()
+	if change.Files != nil {
+		observe.show(x, "Remove files of "+name, change.Files)
+	}
+	if change.Rows != nil {
+		observe.show(x, "Insert into "+name, change.Rows)
+	}
+}
+
+// changeRows runs an UPDATE, DELETE or MERGE, by replacing the files that hold a match.
+func (s *Session) changeRows(r request, tx *warehouse.Tx, observe observer) (affected int64, err error) {
+	if err := tx.Lock(r.ctx, s.qualified(changedTable(r.statement.syntax).Name)); err != nil {
+		return 0, err
+	}
+	change, err := s.planChange(r, tx.View())
+	if err != nil {
+		return 0, err
+	}
+	x := s.execution(r, tx.View(), observe != nil)
+	defer x.Close()
+	files, err := findMatches(r.ctx, x, change)
+	if err != nil {
+		return 0, err
+	}
+	defer observe.showChange(x, change)
+	if len(files) == 0 && !change.Inserts {
+		return 0, nil
+	}
+
+	sink, err := write.New(r.ctx, tx, write.Request{Table: change.Table, Options: change.Options})
+	if err != nil {
+		return 0, err
+	}
+	defer sink.Abort()
+	if err := replaceFiles(r.ctx, tx.View(), sink, change, files); err != nil {
+		return 0, err
+	}
+	if change.Rows == nil {
+		for _, file := range files {
+			affected += file.matches
+		}
+	} else if affected, err = writeSurvivors(r.ctx, x, change.Rows, sink); err != nil {
+		return 0, err
+	}
+	_, err = sink.Finish(r.ctx)
+	return affected, err
+}
+
+// matchedFile is a row of [bind.Change.Files].
+type matchedFile struct {
+	path    string
+	keys    []types.Value
+	matches int64
+}
+
+func findMatches(ctx context.Context, x *exec.Execution, change *bind.Change) (files []matchedFile, err error) {
+	if change.Files == nil {
+		return nil, nil
+	}
+	var mu sync.Mutex
+	err = x.Run(ctx, change.Files, func() (exec.Sink, error) {
+		return func(batch *vector.Batch) error {
+			mu.Lock()
+			defer mu.Unlock()
+			for i := range batch.Len {
+				row := make([]types.Value, len(batch.Columns))
+				for j, column := range batch.Columns {
+					row[j] = column.Value(i)
+				}
+				files = append(files, matchedFile{row[0].Bytes, row[1 : len(row)-1], row[len(row)-1].Int64()})
+			}
+			return nil
+		}, nil
+	})
+	return files, err
+}
+
+// replaceFiles has the sink remove the files, and the second pass read just those.
+func replaceFiles(ctx context.Context, view *warehouse.View, sink *write.Sink, change *bind.Change, files []matchedFile) error {
+	if change.Files == nil {
+		return nil
+	}
+	candidates, err := partitionsByValues(ctx, view, change, files)
+	if err != nil {
+		return err
+	}
+	paths, partitions := []string{}, []*catalog.Partition{}
+	slices.SortFunc(files, func(a, b matchedFile) int { return cmp.Compare(a.path, b.path) })
+	for i, file := range files {
+		holders := slices.DeleteFunc(slices.Clone(candidates[valuesKey(change.Table, file.keys)]), func(p *scan.Partition) bool {
+			return change.Table.PartitionKeys > 0 && !strings.HasPrefix(file.path+"/", strings.TrimSuffix(p.Storage().Location, "/")+"/")
+		})
+		if len(holders) != 1 || i > 0 && files[i-1].path == file.path {
+			return hiveerr.New(hiveerr.Unsupported, "cannot change the rows of a file that does not belong to exactly one partition").
+				InTable(change.Table.Definition.Name.String()).InFile(file.path)
+		}
+		if err := sink.Replace(holders[0].Name, file.path); err != nil {
+			return err
+		}
+		paths, partitions = append(paths, file.path), append(partitions, holders[0].Definition)
+	}
+	if change.Rows == nil {
+		return nil
+	}
+	if len(files) > 0 && !reads(change.Rows, change.Rewritten, map[*plan.Shared]bool{}) { // another scan in its place would copy every file's rows
+		return hiveerr.New(hiveerr.Internal, "the plan has lost the scan of the files to rewrite")
+	}
+	if change.Rewritten.Files = paths; change.Table.PartitionKeys > 0 {
+		change.Rewritten.Partitions = partitions
+	}
+	return nil
+}
+
+func reads(root plan.Node, wanted *plan.Scan, seen map[*plan.Shared]bool) (found bool) {
+	plan.Walk(root, func(n plan.Node) {
+		if read, shared := n.(*plan.Read); shared && !seen[read.Shared] {
+			seen[read.Shared] = true
+			found = found || reads(read.Shared.Root, wanted, seen)
+		}
+		found = found || n == wanted
+	})
+	return found
+}
+
+// partitionsByValues returns the partitions that may hold the files. Several can have the same values, as month=2 and month=02 do.
+func partitionsByValues(ctx context.Context, view *warehouse.View, change *bind.Change, files []matchedFile) (map[string][]*scan.Partition, error) {
+	request := scan.Request{Table: change.Table, Options: change.Options}
+	for i, key := range change.Table.KeyColumns() {
+		values := make([]types.Value, len(files))
+		for j, file := range files {
+			values[j] = file.keys[i]
+		}
+		request.Filters = append(request.Filters, pushdown.Where(key.Name, pushdown.OneOf(values...)))
+	}
+	source, err := scan.New(view, request)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	found := map[string][]*scan.Partition{}
+	for partition, err := range source.Partitions(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		key := valuesKey(change.Table, partition.Values)
+		found[key] = append(found[key], partition)
+	}
+	return found, nil
+}
+
+func valuesKey(table *scan.Table, values []types.Value) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = scan.PartitionText(value)
+	}
+	return catalog.PartitionName(table.Definition.PartitionKeys, texts)
+}
+
+// writeSurvivors writes the rows of [bind.Change.Rows] that are not deleted, and counts those that are not just kept.
+func writeSurvivors(ctx context.Context, x *exec.Execution, rows plan.Node, sink *write.Sink) (int64, error) {
+	var affected atomic.Int64
+	err := x.Run(ctx, rows, func() (exec.Sink, error) {
+		writer, selected := sink.NewWriter(), new(vector.Batch)
+		var survivors []uint32
+		return func(batch *vector.Batch) error {
+			last, changed := len(batch.Columns)-1, int64(0)
+			survivors = survivors[:0]
+			for i := range batch.Len {
+				fate := bind.Fate(batch.Columns[last].Int(i))
+				if fate != bind.Deleted {
+					survivors = append(survivors, uint32(i))
+				}
+				if fate != bind.Kept {
+					changed++
+				}
+			}
+			affected.Add(changed)
+			columns := &vector.Batch{Len: batch.Len, Columns: batch.Columns[:last]}
+			switch len(survivors) {
+			case 0:
+				return nil
+			case batch.Len:
+				return writer.Write(ctx, columns)
+			}
+			selected.Select(columns, survivors)
+			return writer.Write(ctx, selected)
+		}, nil
+	})
+	return affected.Load(), err
+}

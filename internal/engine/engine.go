@@ -1,0 +1,68 @@
+// Package engine runs SQL statements for sessions: it binds, optimizes and executes them, keeps their
+// plans, and gives each the view or transaction that it needs.
+package engine
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/cache"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/lookup"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Engine is what the sessions of one connector share. It is safe for concurrent use.
+type Engine struct {
+	Warehouse *warehouse.Warehouse
+	Lookups   *lookup.Cache
+
+	scripts  *cache.Cache[string, *Script]
+	defaults *settings
+}
+
+// New returns an engine that owns the warehouse.
+func New(w *warehouse.Warehouse) *Engine {
+	return &Engine{Warehouse: w, Lookups: lookup.NewCache(w), defaults: newSettings(w.Options),
+		scripts: cache.New[string, *Script](w.Memory, min(w.Memory.Limit()/32, 32<<20))}
+}
+
+// Close releases everything. No session may be in use.
+func (e *Engine) Close() error {
+	e.Lookups.Close()
+	e.scripts.Clear()
+	return e.Warehouse.Close()
+}
+
+// Script is parsed SQL text, with the plans that have been made for it. It is safe for concurrent use.
+type Script struct {
+	Parameters []syntax.Parameter
+	Statements []*Statement
+	size       int64
+}
+
+// Statement is one statement of a script.
+type Statement struct {
+	syntax syntax.Statement
+	plans  atomic.Pointer[[]*planned] // the newest first
+}
+
+// Size returns a guess at the memory that the script and its plans take.
+func (s *Script) Size() int64 { return s.size }
+
+// Prepare parses SQL text, or finds it among those that were parsed lately.
+func (e *Engine) Prepare(ctx context.Context, sql string) (*Script, error) {
+	return e.scripts.Load(ctx, sql, func() (_ *Script, err error) {
+		defer hiveerr.Recover(&err)
+		parsed, err := syntax.Parse(sql)
+		if err != nil {
+			return nil, err
+		}
+		script := &Script{Parameters: parsed.Parameters, size: 8<<10 + 256*int64(len(sql))}
+		for _, statement := range parsed.Statements {
+			script.Statements = append(script.Statements, &Statement{syntax: statement})
+		}
+		return script, nil
+	})
+}

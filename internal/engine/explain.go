@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/bind"
+	"github.com/hivedriver/hive/internal/exec"
+	"github.com/hivedriver/hive/internal/explain"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// observer is shown a plan, under a heading that may be empty, once its execution has run it.
+type observer func(x *exec.Execution, heading string, root plan.Node)
+
+func (observe observer) show(x *exec.Execution, heading string, root plan.Node) {
+	if observe != nil {
+		observe(x, heading, root)
+	}
+}
+
+func insertHeading(insert *bind.Insert) string {
+	if insert.Overwrite {
+		return "Overwrite " + insert.Table.Definition.Name.String()
+	}
+	return "Insert into " + insert.Table.Definition.Name.String()
+}
+
+func (s *Session) explain(r request, n *syntax.Explain) (_ Result, err error) {
+	r.statement = &Statement{syntax: n.Statement}
+	lines, start := vector.New(types.String), time.Now()
+	observe := func(x *exec.Execution, heading string, root plan.Node) {
+		for _, line := range explain.Lines(x, heading, root) {
+			lines.AppendText(line)
+		}
+	}
+	switch _, isQuery := n.Statement.(*syntax.Query); {
+	case n.Analyze && !isQuery:
+		_, err = s.change(r, observe)
+	default:
+		err = s.reading(func(view *warehouse.View) error { return s.explainPlan(r, view, n.Analyze, observe) })
+	}
+	if n.Analyze {
+		lines.AppendText(fmt.Sprintf("Total time: %s", time.Since(start).Round(time.Microsecond)))
+	}
+	return s.resultOf([]types.Field{{Name: "plan", Type: types.String}}, &vector.Batch{Len: lines.Len, Columns: []*vector.Vector{lines}}), err
+}
+
+func (s *Session) explainPlan(r request, view *warehouse.View, analyze bool, observe observer) error {
+	if create, ok := r.statement.syntax.(*syntax.CreateTable); ok && create.Query != nil {
+		r.statement = &Statement{syntax: create.Query}
+	}
+	x := s.execution(r, view, analyze)
+	defer x.Close()
+	if changedTable(r.statement.syntax) != nil {
+		change, err := s.planChange(r, view)
+		if err == nil {
+			observe.showChange(x, change)
+		}
+		return err
+	}
+	p, err := s.plan(r, view)
+	switch {
+	case err != nil:
+		return err
+	case p.root == nil && p.inserts == nil:
+		return hiveerr.New(hiveerr.Unsupported, "EXPLAIN takes a query or a statement that writes rows").At(r.statement.syntax.Pos())
+	case p.root == nil:
+		for _, insert := range p.inserts {
+			observe(x, insertHeading(insert), insert.Root)
+		}
+		return nil
+	case analyze:
+		err = discard(r.ctx, x, p.root)
+	}
+	heading := ""
+	if p.point != nil && !analyze {
+		heading = "Lookup by key, through the cache"
+	}
+	observe(x, heading, p.root)
+	return err
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/internal/bind"
+	"github.com/hivedriver/hive/internal/ddl"
+	"github.com/hivedriver/hive/internal/exec"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+	"github.com/hivedriver/hive/write"
+)
+
+func (s *Session) insert(r request, tx *warehouse.Tx, n *syntax.Insert, observe observer) (int64, error) {
+	for _, target := range n.Targets {
+		if target.Overwrite {
+			if err := tx.Lock(r.ctx, s.qualified(target.Table)); err != nil {
+				return 0, err
+			}
+		}
+	}
+	p, err := s.plan(r, tx.View())
+	if err != nil {
+		return 0, err
+	}
+	return s.load(r, tx, p.inserts, observe)
+}
+
+// load runs every insert's query before any of them finishes, so that none reads what another writes.
+func (s *Session) load(r request, tx *warehouse.Tx, inserts []*bind.Insert, observe observer) (affected int64, err error) {
+	x := s.execution(r, tx.View(), observe != nil)
+	defer x.Close()
+	var sinks []*write.Sink
+	for _, insert := range inserts {
+		if exists, err := partitionExists(r.ctx, tx.View(), insert); err != nil {
+			return 0, err
+		} else if exists {
+			continue
+		}
+		sink, err := write.New(r.ctx, tx, write.Request{Table: insert.Table, Options: insert.Options, Static: insert.Static, Overwrite: insert.Overwrite})
+		if err != nil {
+			return 0, err
+		}
+		defer sink.Abort()
+		sinks = append(sinks, sink)
+		err = x.Run(r.ctx, insert.Root, func() (exec.Sink, error) {
+			writer := sink.NewWriter()
+			return func(batch *vector.Batch) error { return writer.Write(r.ctx, batch) }, nil
+		})
+		if err != nil {
+			return 0, err
+		}
+		observe.show(x, insertHeading(insert), insert.Root)
+	}
+	for _, sink := range sinks {
+		rows, err := sink.Finish(r.ctx)
+		if affected += rows; err != nil {
+			return 0, err
+		}
+	}
+	return affected, nil
+}
+
+// partitionExists reports whether IF NOT EXISTS keeps an insert from running.
+func partitionExists(ctx context.Context, view *warehouse.View, insert *bind.Insert) (bool, error) {
+	if !insert.IfNotExists {
+		return false, nil
+	}
+	var values []string
+	for _, key := range insert.Table.KeyColumns() {
+		values = append(values, scan.PartitionText(insert.Static[key.Name]))
+	}
+	definition := insert.Table.Definition
+	found, err := view.Catalog.Partitions(ctx, definition.Name, []string{catalog.PartitionName(definition.PartitionKeys, values)})
+	return len(found) > 0, err
+}
+
+func (s *Session) createAs(r request, tx *warehouse.Tx, n *syntax.CreateTable, observe observer) (int64, error) {
+	view := tx.View()
+	binder := s.binder(r, view)
+	query, err := binder.Query(n.Query)
+	if err != nil {
+		return 0, err
+	}
+	columns := query.Root.Columns()
+	definition, err := ddl.CreateAs(r.ctx, tx, s.ddlSession(r), n, plan.Fields(columns))
+	if definition == nil || err != nil {
+		return 0, err
+	}
+	insert := &bind.Insert{}
+	if insert.Table, err = scan.Describe(r.ctx, view, definition); err != nil {
+		return 0, err
+	}
+	if insert.Options, err = s.options.ForTable(definition.Properties, nil); err != nil {
+		return 0, err
+	}
+	// The table has the query's columns in their order, but for those that it names as partition keys.
+	for _, key := range insert.Table.KeyColumns() {
+		if i := slices.IndexFunc(columns, func(c plan.Column) bool { return c.Name == key.Name }); i >= 0 {
+			columns = slices.Concat(columns[:i], columns[i+1:], columns[i:i+1])
+		}
+	}
+	insert.Root = &plan.Project{Input: query.Root, Output: plan.Pass(columns...)}
+	if _, err := s.optimize(r, view, binder, &insert.Root); err != nil {
+		return 0, err
+	}
+	return s.load(r, tx, []*bind.Insert{insert}, observe)
+}

@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/exec"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// Result is what a statement gives.
+type Result struct {
+	Columns  []types.Field // nil if the statement gives no rows
+	Zone     *time.Location
+	Affected int64
+
+	// The rows are either at hand, as Rows of the first columns of Batch, or still to be made by Query.
+	Batch *vector.Batch
+	Rows  []uint32
+	Query *Query
+}
+
+// Query is a plan with all that it needs to run, once. It must be closed.
+type Query struct {
+	ctx       context.Context
+	root      plan.Node
+	execution *exec.Execution
+}
+
+func (s *Session) resultOf(columns []types.Field, rows *vector.Batch) Result {
+	return Result{Columns: columns, Zone: s.zone, Batch: rows, Rows: vector.Sequence(rows.Len)}
+}
+
+func (s *Session) query(r request) (result Result, err error) {
+	kept := s.keptPlan(r)
+	if kept != nil {
+		if result, answered, err := s.lookUp(r, kept); answered {
+			return result, err
+		}
+	}
+	view := s.view()
+	keepsView := false
+	defer func() {
+		if !keepsView {
+			view.Close()
+		}
+	}()
+	p, err := s.plan(r, view)
+	if err != nil {
+		return result, err
+	}
+	if p != kept {
+		if result, answered, err := s.lookUp(r, p); answered {
+			return result, err
+		}
+	}
+	keepsView = true
+	return Result{Columns: p.columns, Zone: s.zone, Query: &Query{r.ctx, p.root, s.execution(r, view, false)}}, nil
+}
+
+// Open starts a query. Its workers turn batches into chunks of type T, each by a converter of its own.
+// The cursor must be closed before the query is.
+func Open[T any](q *Query, newConverter func() func(*vector.Batch) (T, error)) (*exec.Cursor[T], error) {
+	return exec.Open(q.ctx, q.execution, q.root, newConverter)
+}
+
+// Discard runs a query to its end for nothing but its errors, and closes it.
+func (q *Query) Discard() (err error) {
+	defer q.Close()
+	defer hiveerr.Recover(&err)
+	return discard(q.ctx, q.execution, q.root)
+}
+
+func discard(ctx context.Context, x *exec.Execution, root plan.Node) error {
+	return x.Run(ctx, root, func() (exec.Sink, error) { return func(*vector.Batch) error { return nil }, nil })
+}
+
+// Close releases what the query holds.
+func (q *Query) Close() {
+	q.execution.Close()
+	q.execution.View.Close()
+}

@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/ddl"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Session is one connection's state. It is used by one goroutine at a time.
+type Session struct {
+	*Engine
+	*settings
+	tx        *transaction // nil outside a transaction
+	keyBuffer []types.Value
+}
+
+// NewSession returns a session with the connector's settings.
+func (e *Engine) NewSession() *Session { return &Session{Engine: e, settings: e.defaults} }
+
+// Reset undoes USE and SET, and rolls back any transaction.
+func (s *Session) Reset(ctx context.Context) error {
+	if s.settings = s.defaults; s.tx == nil {
+		return nil
+	}
+	return s.Rollback(ctx)
+}
+
+// Ping checks that the catalog answers, and has the session's database.
+func (s *Session) Ping(ctx context.Context) (err error) {
+	defer hiveerr.Recover(&err)
+	return s.reading(func(view *warehouse.View) error {
+		_, err := view.Catalog.Database(ctx, s.database)
+		return err
+	})
+}
+
+// Run runs a statement. One that gives rows may only have started: its result must be opened or closed.
+// The context governs that too.
+func (s *Session) Run(ctx context.Context, statement *Statement, parameters []types.Value) (result Result, err error) {
+	defer func() {
+		if err != nil {
+			err = hiveerr.From(err, hiveerr.Internal)
+		}
+	}()
+	defer hiveerr.Recover(&err)
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
+	r := request{ctx, statement, parameters}
+	switch n := statement.syntax.(type) {
+	case *syntax.Query:
+		return s.query(r)
+	case *syntax.Explain:
+		return s.explain(r, n)
+	case *syntax.Use:
+		return result, s.use(ctx, n.Database)
+	case *syntax.Set:
+		return s.set(n)
+	case *syntax.Reset:
+		return result, s.reset(n.Keys)
+	case *syntax.Begin:
+		return result, s.Begin(n.ReadOnly)
+	case *syntax.Commit:
+		return result, s.Commit(ctx)
+	case *syntax.Rollback:
+		return result, s.Rollback(ctx)
+	case *syntax.Refresh:
+		s.Lookups.Clear()
+		return result, nil
+	case syntax.Inspection:
+		return s.inspect(r, n)
+	}
+	result.Affected, err = s.change(r, nil)
+	return result, err
+}
+
+// request is one run of a statement.
+type request struct {
+	ctx        context.Context
+	statement  *Statement
+	parameters []types.Value
+}
+
+// change runs a statement that writes. If observe is not nil, it is shown each plan that has run.
+func (s *Session) change(r request, observe observer) (affected int64, err error) {
+	err = s.writing(r.ctx, func(tx *warehouse.Tx) (err error) {
+		switch n := r.statement.syntax.(type) {
+		case *syntax.Insert:
+			affected, err = s.insert(r, tx, n, observe)
+		case *syntax.Update, *syntax.Delete, *syntax.Merge:
+			affected, err = s.changeRows(r, tx, observe)
+		case syntax.Definition:
+			if create, ok := n.(*syntax.CreateTable); ok && create.Query != nil {
+				affected, err = s.createAs(r, tx, create, observe)
+			} else {
+				err = ddl.Change(r.ctx, tx, s.ddlSession(r), n)
+			}
+		default:
+			err = hiveerr.New(hiveerr.Unsupported, "this statement is not supported").At(n.Pos())
+		}
+		return err
+	})
+	return affected, err
+}
+
+func (s *Session) inspect(r request, n syntax.Inspection) (result Result, err error) {
+	err = s.reading(func(view *warehouse.View) error {
+		shown, err := ddl.Show(r.ctx, view, s.ddlSession(r), n)
+		if err == nil {
+			result = s.resultOf(shown.Columns, shown.Rows)
+		}
+		return err
+	})
+	return result, err
+}
+
+func (s *Session) ddlSession(r request) ddl.Session {
+	return ddl.Session{Database: s.database, Options: s.options, Env: s.env(r)}
+}
+
+func (s *Session) env(r request) *expr.Env {
+	return &expr.Env{Parameters: r.parameters, Zone: s.zone, Now: time.Now(), Database: s.database, User: s.user}
+}
+
+func (s *Session) qualified(name syntax.TableName) catalog.TableName {
+	if name.Database == "" {
+		return catalog.TableName{Database: s.database, Table: name.Name}
+	}
+	return catalog.TableName{Database: name.Database, Table: name.Name}
+}

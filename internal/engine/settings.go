@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hivedriver/hive/internal/infoschema"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// settings is what USE and SET change. It is immutable.
+type settings struct {
+	options  options.Set
+	database string
+	changed  map[string]string // by SET, under lower-case keys
+	// key is the same for settings of one engine under which a statement gets the same plan.
+	key string
+
+	zone    *time.Location
+	user    string
+	workers int
+}
+
+// maxWorkers bounds the option threads, since each worker has its own buffers.
+const maxWorkers = 1024
+
+func newSettings(set options.Set) *settings {
+	s := &settings{options: set, database: options.Database.Get(set), zone: options.TimeZone.Get(set), user: options.User.Get(set),
+		workers: min(options.Threads.Get(set), maxWorkers)}
+	if s.workers == 0 {
+		s.workers = runtime.GOMAXPROCS(0)
+	}
+	return s
+}
+
+// Zone returns the zone whose wall clock the session's dates and times show.
+func (s *settings) Zone() *time.Location { return s.zone }
+
+func (s *Session) configure(database string, changed map[string]string) error {
+	set, err := s.defaults.options.With(options.SessionScope, changed)
+	if err != nil {
+		return err
+	}
+	s.settings = newSettings(set)
+	s.database, s.changed, s.key = database, changed, fmt.Sprintf("%q %q", database, changed)
+	return nil
+}
+
+func (s *Session) use(ctx context.Context, database string) error {
+	return s.reading(func(view *warehouse.View) error {
+		if database != infoschema.Database {
+			if _, err := view.Catalog.Database(ctx, database); err != nil {
+				return err
+			}
+		}
+		return s.configure(database, s.changed)
+	})
+}
+
+func (s *Session) reset(keys []string) error {
+	changed := maps.Clone(s.changed)
+	maps.DeleteFunc(changed, func(key, _ string) bool {
+		return len(keys) == 0 || slices.ContainsFunc(keys, func(named string) bool { return strings.EqualFold(named, key) })
+	})
+	return s.configure(s.database, changed)
+}
+
+func (s *Session) set(n *syntax.Set) (Result, error) {
+	key := strings.ToLower(n.Key)
+	if n.HasValue {
+		changed := map[string]string{}
+		maps.Copy(changed, s.changed)
+		changed[key] = n.Value
+		return Result{}, s.configure(s.database, changed)
+	}
+	shown := map[string]string{}
+	for _, option := range options.All() {
+		if n.All || key != "" {
+			shown[strings.ToLower(option.Key)] = option.Default
+		}
+	}
+	maps.Insert(shown, s.options.Given())
+	shown[options.Database.Key] = s.database
+	if text, known := shown[key]; known {
+		shown = map[string]string{key: text}
+	} else if key != "" {
+		_, err := options.Set{}.With(options.ConnectorScope, map[string]string{key: ""})
+		if shown = nil; err != nil {
+			return Result{}, err
+		}
+	}
+	rows := vector.NewBatch(types.String, types.String)
+	for _, key := range slices.Sorted(maps.Keys(shown)) {
+		rows.Columns[0].AppendText(key)
+		rows.Columns[1].AppendText(options.Masked(key, shown[key]))
+		rows.Len++
+	}
+	return s.resultOf([]types.Field{{Name: "key", Type: types.String}, {Name: "value", Type: types.String}}, rows), nil
+}

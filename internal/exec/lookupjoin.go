@@ -1,0 +1,109 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/lookup"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/vector"
+)
+
+// lookupJoinSpec returns a join whose only keys are those by which the table can be looked up, and their names there.
+// The time of an event comes after them.
+func lookupJoinSpec(n *plan.Join, table *plan.Scan) (spec *joinSpec, names []string) {
+	left, right, computed := plan.SetOf(n.Left.Columns()), plan.SetOf(table.Output), definitionsIn(n.Right)
+	var probeKeys, rest []*expr.Expr
+	for _, condition := range n.Conditions {
+		name := scan.FileName
+		key, ok := plan.AsJoinKey(condition.Replace(computed), left, right)
+		if ok && !key.NullSafe && key.Right.Op == expr.OpColumn && !key.Right.Type.IsNested() {
+			name = table.Output[positionOf(key.Right.Column, table.Output)].Name
+		}
+		if name == scan.FileName || slices.Contains(names, name) {
+			rest = append(rest, condition)
+		} else {
+			names, probeKeys = append(names, name), append(probeKeys, key.Left)
+		}
+	}
+	spec = newJoinSpec(n, nil, rest)
+	if spec.probe.keys, spec.admit, spec.residual = probeKeys, nil, rest; n.AsOf != nil {
+		spec.probe.keys = append(spec.probe.keys, n.AsOf)
+	}
+	return spec, names
+}
+
+// definitionsIn returns what a chain of projections computes, in terms of the columns beneath it.
+func definitionsIn(node plan.Node) map[expr.ColumnID]*expr.Expr {
+	project, ok := node.(*plan.Project)
+	if !ok {
+		return nil
+	}
+	below, definitions := definitionsIn(project.Input), map[expr.ColumnID]*expr.Expr{}
+	for _, a := range project.Output {
+		definitions[a.ID] = a.Expr.Replace(below)
+	}
+	return definitions
+}
+
+// usesLookup reports whether a join goes through the cache. One that can do without it does when the cache would not serve.
+func (s *scope) usesLookup(n *plan.Join, table *plan.Scan) bool {
+	if n.AsOf != nil || options.Streaming.Get(table.Options) {
+		return true
+	}
+	spec, keys := lookupJoinSpec(n, table)
+	return !s.Uncommitted && len(keys) > 0 && !spec.build.givesUnmatched
+}
+
+func (s *scope) lookupJoin(n *plan.Join, table *plan.Scan, filters []runtimeFilter) ([]stream, error) {
+	spec, keys := lookupJoinSpec(n, table)
+	if len(keys) == 0 || spec.build.givesUnmatched {
+		return nil, hiveerr.New(hiveerr.Unsupported, "FOR SYSTEM_TIME AS OF needs an inner or left join with an equality on a column of %s", table.Table.Definition.Name)
+	}
+	index, err := s.Lookups.Index(lookup.Request{Table: table.Table, Options: table.Options, Keys: keys, Columns: plan.Fields(table.Output), Temporal: true})
+	if err != nil {
+		return nil, err
+	}
+	input := s.computed(n.Left, onColumns(filters, n.Left.Columns()), slices.Concat(spec.probe.keys, references(spec.probe.columns)))
+	computed, partners := definitionsIn(n.Right), references(spec.build.columns)
+	for i, partner := range partners {
+		partners[i] = expr.Fold(partner.Replace(computed), s.Env)
+	}
+	return s.each(input, func(next stream) (stream, error) {
+		p, err := s.newProber(spec, next)
+		if err != nil {
+			return nil, err
+		}
+		program, err := expr.Compile(partners, plan.IDsOf(table.Output), s.Env)
+		p.lookUpIn(index.NewProber(), len(keys), program)
+		return p.next, err
+	})
+}
+
+// lookUpIn takes the pairs from an index. The program computes the build side's columns from the table's.
+func (p *prober) lookUpIn(index *lookup.Prober, keys int, program *expr.Program) {
+	var matches lookup.Matches
+	var views selector
+	p.search = func(batch *vector.Batch) (err error) {
+		var asOf *vector.Vector
+		if len(p.spec.probe.keys) > keys {
+			asOf = batch.Columns[keys]
+		}
+		matches, err = index.Probe(p.ctx, batch.Columns[:keys], batch.Len, asOf)
+		return err
+	}
+	p.pair = func() (err error) {
+		n := min(len(matches.Probes), vector.BatchSize)
+		p.probeRows, p.buildRows = append(p.probeRows[:0], matches.Probes[:n]...), countFrom(p.buildRows, 0, n)
+		if n > 0 {
+			p.partners, err = program.Eval(&vector.Batch{Len: n, Columns: views.apply(matches.Batch.Columns, matches.Rows[:n])})
+		}
+		if matches.Probes, matches.Rows = matches.Probes[n:], matches.Rows[n:]; len(matches.Probes) == 0 {
+			p.row = p.batch.Len
+		}
+		return err
+	}
+}

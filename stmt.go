@@ -1,0 +1,148 @@
+package hive
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"slices"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/engine"
+	"github.com/hivedriver/hive/internal/govalue"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/types"
+)
+
+type stmt struct {
+	session *engine.Session
+	script  *engine.Script
+}
+
+var _ interface {
+	driver.StmtExecContext
+	driver.StmtQueryContext
+} = (*stmt)(nil)
+
+func (s *stmt) Close() error { return nil }
+
+// NumInput leaves counting to the statement, whose errors say more.
+func (s *stmt) NumInput() int { return -1 }
+
+func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	run, err := s.start(ctx, args)
+	if err == nil {
+		err = run.finish()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return result(run.affected), nil
+}
+
+func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	run, err := s.start(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	r := &rows{run: run}
+	if err := r.open(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
+	return s.ExecContext(context.Background(), positional(args))
+}
+
+func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
+	return s.QueryContext(context.Background(), positional(args))
+}
+
+func positional(args []driver.Value) []driver.NamedValue {
+	named := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+	}
+	return named
+}
+
+func (s *stmt) start(ctx context.Context, args []driver.NamedValue) (run, error) {
+	parameters, err := s.bind(args)
+	return run{ctx: ctx, session: s.session, statements: s.script.Statements, parameters: parameters}, err
+}
+
+// bind converts the arguments, and puts them in the order of the script's parameters.
+func (s *stmt) bind(args []driver.NamedValue) (values []types.Value, err error) {
+	defer hiveerr.Recover(&err) // a Valuer is the user's code
+	wanted := s.script.Parameters
+	if len(args) != len(wanted) {
+		return nil, hiveerr.New(hiveerr.Invalid, "the statement has %d parameters, but %d values were given", len(wanted), len(args))
+	}
+	values = make([]types.Value, len(wanted))
+	for i, parameter := range wanted {
+		arg := &args[i]
+		if arg.Name != parameter.Name && slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return arg.Name != "" }) {
+			if arg, err = named(args, parameter); err != nil {
+				return nil, err
+			}
+		}
+		if values[i], err = govalue.Of(arg.Value, s.session.Zone()); err != nil {
+			placed := *hiveerr.From(err, hiveerr.BadValue)
+			placed.Message = fmt.Sprintf("argument %d: %s", arg.Ordinal, placed.Message)
+			return nil, &placed
+		}
+	}
+	return values, nil
+}
+
+func named(args []driver.NamedValue, parameter syntax.Parameter) (*driver.NamedValue, error) {
+	if parameter.Name == "" {
+		return nil, hiveerr.New(hiveerr.Invalid, "a named value was given, but the statement has no :name parameters")
+	}
+	if i := slices.IndexFunc(args, func(arg driver.NamedValue) bool { return arg.Name == parameter.Name }); i >= 0 {
+		return &args[i], nil
+	}
+	return nil, hiveerr.New(hiveerr.Invalid, "no value was given for the parameter :%s", parameter.Name)
+}
+
+// run is a script on its way through its statements. The first error ends it.
+type run struct {
+	ctx        context.Context
+	session    *engine.Session
+	statements []*engine.Statement
+	parameters []types.Value
+	affected   int64
+}
+
+// nextRows runs statements up to the first that gives rows. If none does, the result has no columns.
+func (r *run) nextRows() (result engine.Result, err error) {
+	for len(r.statements) > 0 && result.Columns == nil {
+		result, err = r.session.Run(r.ctx, r.statements[0], r.parameters)
+		if r.statements, r.affected = r.statements[1:], r.affected+result.Affected; err != nil {
+			r.statements = nil
+		}
+	}
+	return result, err
+}
+
+func (r *run) finish() error {
+	for len(r.statements) > 0 {
+		result, err := r.nextRows()
+		if err == nil && result.Query != nil {
+			err = result.Query.Discard()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// result is the number of rows that were written, changed or deleted.
+type result int64
+
+func (r result) RowsAffected() (int64, error) { return int64(r), nil }
+
+// LastInsertId is 0, and no error: Hive has no generated keys, but an error here would fail a GORM insert that has taken effect.
+func (result) LastInsertId() (int64, error) { return 0, nil }
