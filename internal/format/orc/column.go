@@ -15,8 +15,8 @@ type column struct {
 	children []*column
 	out      vector.Vector
 
-	present         bitDecoder
-	nulls, ownNulls []bool
+	present bitDecoder
+	nulls   []bool
 
 	// In the current stripe:
 	*stripeColumn
@@ -40,8 +40,9 @@ type values interface {
 
 // rowSet is the rows of a vector.
 type rowSet struct {
-	n     int
-	nulls []bool // nil if there are none
+	n      int
+	nulls  []bool   // nil if there are none
+	wanted []uint32 // those that must be right; nil for all
 }
 
 // newColumn returns the decoder of n as the type want. Whole is that type with all its fields, and
@@ -170,8 +171,9 @@ func (c *column) useWhole(kind streamKind, d decoder) {
 	c.unindexed = append(c.unindexed, c.open(kind, d))
 }
 
-// read decodes n rows. Absent marks those that have no entry in the column, as what holds it is NULL.
-func (c *column) read(n int, absent []bool, absentCount int) *vector.Vector {
+// read decodes rows, of which count have an entry in the column. The others are NULL, as what holds it is.
+func (c *column) read(count int, rows rowSet) *vector.Vector {
+	n := rows.n
 	if c.node == nil {
 		if c.out.Dict == nil {
 			c.out.SetConstant(types.NullValue(c.typ), n)
@@ -179,13 +181,10 @@ func (c *column) read(n int, absent []bool, absentCount int) *vector.Vector {
 		c.out.Repeat(n)
 		return &c.out
 	}
-	count, rows := n-absentCount, rowSet{n: n, nulls: absent}
 	if c.hasPresent {
-		c.ownNulls, count = c.present.read(c.ownNulls, count)
-		if rows.nulls = c.ownNulls; absentCount > 0 {
-			c.nulls = spread(append(c.nulls[:0], c.ownNulls...), rowSet{n, absent}, true)
-			rows.nulls = c.nulls
-		}
+		c.nulls, count = c.present.read(c.nulls, count)
+		c.nulls = spread(c.nulls, rows, true)
+		rows.nulls = c.nulls
 	}
 	if count == n {
 		rows.nulls = nil

@@ -1,56 +1,121 @@
 package orc
 
 import (
-	"encoding/binary"
-	"math/bits"
-
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
 
+// scaleDecoder reads the scales of decimals, which mostly repeat that of their type.
+type scaleDecoder struct {
+	intDecoder
+	repeats int // how many values come next that are known to be the type's scale
+}
+
+func (d *scaleDecoder) resume(position []int64) {
+	d.repeats = 0
+	d.intDecoder.resume(position)
+}
+
+func (d *scaleDecoder) skip(n int64) {
+	known := min(n, int64(d.repeats))
+	d.repeats -= int(known)
+	d.intDecoder.skip(n - known)
+}
+
+// skipEqual moves past up to n values as long as they are the type's scale, and returns how many were.
+func (d *scaleDecoder) skipEqual(scale int64, n int) int {
+	for d.repeats < n {
+		b := d.buffered()
+		switch {
+		case len(d.ahead) > 0 && d.ahead[0] != scale:
+			n = d.repeats
+		case len(d.ahead) > 0:
+			equal := 1
+			for equal < len(d.ahead) && d.ahead[equal] == scale {
+				equal++
+			}
+			d.ahead, d.repeats = d.ahead[equal:], d.repeats+equal
+		case d.version2 && len(b) >= 4 && b[0]>>1 == deltaRun<<5 && uint64(b[2]) == zigzag(scale) && b[3] == 0: // a steady run
+			d.at, d.repeats = d.at+4, d.repeats+runLength(b)
+		default:
+			d.decodeAhead()
+		}
+	}
+	d.repeats -= n
+	return n
+}
+
 // decimalValues reads unscaled values, as varints of up to 128 bits, and a scale for each.
 type decimalValues struct {
 	data    stream
-	scales  intDecoder
+	scales  scaleDecoder
 	scratch []int64
+	rows    []uint32
 }
 
 func (v *decimalValues) start(c *column) {
-	v.scales.signed = true
+	v.scales.signed, v.scales.version2 = true, c.encoding&version2Encoding != 0
 	c.use(dataStream, &v.data)
 	c.use(secondaryStream, &v.scales)
 }
 
 func (v *decimalValues) skip(_ *column, count int64) {
 	v.scales.skip(count)
+	v.skipVarints(count)
+}
+
+func (v *decimalValues) skipVarints(count int64) {
 	for count > 0 {
-		data, at := v.data.peek(1), 0
-		for ; count > 8 && at+8 <= len(data); at += 8 {
-			count -= int64(bits.OnesCount64(^binary.LittleEndian.Uint64(data[at:]) & highBits))
+		skipped, size := skipVarints(v.data.peek(1), count)
+		count, v.data.at = count-skipped, v.data.at+size
+	}
+}
+
+// readAll fills out. The kernel leaves the long varints, and those at the end of a chunk.
+func (v *decimalValues) readAll(out *vector.Vector) {
+	for done := 0; done < len(out.Ints); done++ {
+		n, size := decodeVarints(out.Ints[done:], v.data.buffered())
+		v.data.at += size
+		for i := done; i < done+n && len(out.Highs) > 0; i++ {
+			out.Highs[i] = out.Ints[i] >> 63
 		}
-		for ; count > 0 && at < len(data); at++ {
-			count -= int64(^data[at] >> 7)
+		if done += n; done < len(out.Ints) {
+			out.SetInt128(done, v.varint())
 		}
-		v.data.at += at
+	}
+}
+
+// readSome is readAll for a few rows; the others are 0.
+func (v *decimalValues) readSome(out *vector.Vector, rows []uint32) {
+	clear(out.Ints)
+	if last := uint32(len(out.Ints) - 1); len(rows) == 0 || rows[len(rows)-1] != last { // to move past them all
+		v.rows = append(append(v.rows[:0], rows...), last)
+		rows = v.rows
+	}
+	for next := 0; len(rows) > 0; {
+		n, size := pickVarints(out.Ints, rows, next, v.data.buffered())
+		for i := 0; i < n && len(out.Highs) > 0; i++ {
+			out.Highs[rows[i]] = out.Ints[rows[i]] >> 63
+		}
+		if v.data.at += size; n == 0 {
+			v.skipVarints(int64(int(rows[0]) - next))
+			out.SetInt128(int(rows[0]), v.varint())
+			n = 1
+		}
+		next, rows = int(rows[n-1])+1, rows[n:]
 	}
 }
 
 func (v *decimalValues) read(c *column, count int, rows rowSet) {
+	const sparse = 10 // finding a varint costs as much as decoding about this many
 	out := &c.out
 	out.Ints = vector.Resize(out.Ints, count+runRoom)[:count]
-	for done := 0; done < count; {
-		n, size := decodeVarints(out.Ints[done:], v.data.buffered())
-		if v.data.at += size; len(out.Highs) > 0 {
-			for i := done; i < done+n; i++ {
-				out.Highs[i] = out.Ints[i] >> 63
-			}
-		}
-		if done += n; done < count {
-			out.SetInt128(done, v.varint())
-			done++
-		}
+	if rows.wanted != nil && rows.nulls == nil && sparse*len(rows.wanted) < count {
+		v.readSome(out, rows.wanted)
+	} else {
+		v.readAll(out)
 	}
 	if same := v.scales.skipEqual(int64(c.typ.Scale), count); same < count {
 		v.scratch = v.scales.read(v.scratch, count-same)

@@ -17,7 +17,7 @@ func (structValues) skip(c *column, count int64) {
 
 func (structValues) read(c *column, count int, rows rowSet) {
 	for i, child := range c.children {
-		c.out.Children[i] = child.read(rows.n, rows.nulls, rows.n-count)
+		c.out.Children[i] = child.read(count, rows)
 	}
 }
 
@@ -44,11 +44,12 @@ func (v *listValues) read(c *column, count int, rows rowSet) {
 	c.out.Spans = spread(spans, rows, vector.Span{})
 	for i, child := range c.children {
 		if elements <= elementsAtOnce {
-			c.out.Children[i] = child.read(elements, nil, 0)
+			c.out.Children[i] = child.read(elements, rowSet{n: elements})
 			continue
 		}
 		for all := c.out.Children[i]; all.Len < elements; {
-			all.Append(child.read(min(elements-all.Len, elementsAtOnce), nil, 0), nil)
+			n := min(elements-all.Len, elementsAtOnce)
+			all.Append(child.read(n, rowSet{n: n}), nil)
 		}
 	}
 }
@@ -95,6 +96,6 @@ func (v *unionValues) read(c *column, count int, rows rowSet) {
 			v.others = append(v.others, int(tag) != i)
 		}
 		v.others = spread(v.others, rows, true)
-		c.out.Children[i] = child.read(rows.n, v.others, rows.n-counts[i])
+		c.out.Children[i] = child.read(counts[i], rowSet{n: rows.n, nulls: v.others})
 	}
 }

@@ -96,28 +96,6 @@ func (d *intDecoder) decodeAhead() {
 	d.ahead = d.spare[:d.run(d.spare)]
 }
 
-// skipEqual moves past up to n values as long as they equal want, which is small, and returns how many did.
-func (d *intDecoder) skipEqual(want int64, n int) (count int) {
-	for {
-		for i, value := range d.ahead {
-			if count+i == n || value != want {
-				d.ahead = d.ahead[i:]
-				return count + i
-			}
-		}
-		if count, d.ahead = count+len(d.ahead), nil; count == n {
-			return n
-		}
-		b := d.buffered()
-		if d.version2 && len(b) >= 4 && b[0]>>1 == deltaRun<<5 && b[2] < 0x80 && d.value(uint64(b[2])) == want && b[3] == 0 &&
-			runLength(b) <= n-count {
-			count, d.at = count+runLength(b), d.at+4
-		} else {
-			d.decodeAhead()
-		}
-	}
-}
-
 func runLength(header []byte) int { return int(binary.BigEndian.Uint16(header))&(maxRun-1) + 1 }
 
 func packedSize(count, width int) int { return (count*width + 7) >> 3 }

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// The loops that a scan spends its time in, in Go. Each has a twin in assembly. They may read up to
+// The loops that a scan spends its time in, in Go. Those whose names end in Go have a twin in assembly. They may read up to
 // [fetch.Padding] bytes past the length of their input, and write up to 16 values past what they decode.
 
 // unpackGo fills out with big-endian values of width bits, which are in zigzag form if signed.
@@ -72,11 +72,45 @@ func decodeVarintsGo(out []int64, in []byte) (count, size int) {
 			count, size = count+8, size+8
 			continue
 		}
-		word &= (ends ^ (ends - 1)) &^ highBits
-		word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
-		word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
-		out[count] = unzigzag(word&0x0fffffff | word>>32<<28)
+		out[count] = joinVarint(word & (ends ^ (ends - 1)))
 		count, size = count+1, size+bits.TrailingZeros64(ends)>>3+1
+	}
+	return count, size
+}
+
+// joinVarint decodes the bytes of one zigzag varint.
+func joinVarint(word uint64) int64 {
+	word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
+	word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
+	return unzigzag(word&0x0fffffff | word>>32<<28)
+}
+
+// skipVarints moves past up to n varints, and returns the numbers of varints that ended and of bytes.
+func skipVarints(in []byte, n int64) (count int64, size int) {
+	for ; n-count > 8 && size+8 <= len(in); size += 8 {
+		count += int64(bits.OnesCount64(^binary.LittleEndian.Uint64(in[size:]) & highBits))
+	}
+	for ; count < n && size < len(in); size++ {
+		count += int64(^in[size] >> 7)
+	}
+	return count, size
+}
+
+// pickVarintsGo is decodeVarintsGo for some rows of out, which are in order. The input starts at the row next.
+// It returns how many it decoded, and the number of bytes up to the end of the last.
+func pickVarintsGo(out []int64, rows []uint32, next int, in []byte) (count, size int) {
+	for _, row := range rows {
+		_, skipped := skipVarints(in[size:], int64(int(row)-next))
+		if size+skipped+8 > len(in) {
+			break
+		}
+		word := binary.LittleEndian.Uint64(in[size+skipped:])
+		ends := ^word & highBits
+		if ends == 0 {
+			break
+		}
+		out[row], next = joinVarint(word&(ends^(ends-1))), int(row)+1
+		count, size = count+1, size+skipped+bits.TrailingZeros64(ends)>>3+1
 	}
 	return count, size
 }

@@ -43,6 +43,9 @@ func decodePlainRunsAVX2(out []int64, n int, in []byte, signed int) (count, size
 func decodeVarintsAVX2(out []int64, in []byte) (count, size int)
 
 //go:noescape
+func pickVarintsAVX2(out []int64, rows []uint32, next int, in []byte) (count, size int)
+
+//go:noescape
 func narrowAVX2(out []uint32, values []int64) (greatest, highs uint32)
 
 // The slice expressions below check for the room that the assembly takes for granted.
@@ -71,6 +74,13 @@ func decodeVarints(out []int64, in []byte) (count, size int) {
 	}
 	moreValues, moreBytes := decodeVarintsGo(out[count:], in[size:])
 	return count + moreValues, size + moreBytes
+}
+
+func pickVarints(out []int64, rows []uint32, next int, in []byte) (count, size int) {
+	if !useAVX2 {
+		return pickVarintsGo(out, rows, next, in)
+	}
+	return pickVarintsAVX2(out, rows, next, in)
 }
 
 func narrow(out []uint32, values []int64, limit int) bool {

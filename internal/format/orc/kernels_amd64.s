@@ -254,6 +254,81 @@ test:
 	VZEROUPPER
 	RET
 
+// func pickVarintsAVX2(out []int64, rows []uint32, next int, in []byte) (count, size int)
+TEXT ·pickVarintsAVX2(SB), NOSPLIT, $0-96
+	MOVQ in_base+56(FP), R13  // the end of the last varint decoded
+	LEAQ -64(R13), SI         // the block of 64 bytes
+	MOVQ in_len+64(FP), R12
+	LEAQ -72(R13)(R12*1), R12 // the last place for a block
+	MOVQ next+48(FP), R9      // the first row that starts after the block
+	XORL R10, R10             // the number decoded
+	MOVL $1, R11              // whether a varint starts just after the block
+	MOVQ $0x8080808080808080, R14
+	MOVQ out_base+0(FP), DI
+
+row:
+	CMPQ R10, rows_len+32(FP)
+	JAE  done
+	MOVQ rows_base+24(FP), AX
+	MOVL (AX)(R10*4), DX
+	CMPQ DX, out_len+8(FP)
+	JAE  done
+	CMPQ DX, R9
+	JB   found
+
+block:
+	ADDQ      $64, SI
+	CMPQ      SI, R12
+	JG        done
+	VMOVDQU   (SI), Y0
+	VMOVDQU   32(SI), Y1
+	VPMOVMSKB Y0, CX
+	VPMOVMSKB Y1, AX
+	SHLQ      $32, AX
+	ORQ       AX, CX
+	NOTQ      CX
+	LEAQ      (R11)(CX*2), BX // where varints start
+	SHRQ      $63, CX
+	MOVQ      CX, R11
+	POPCNTQ   BX, CX
+	MOVQ      R9, R8          // the first row that starts in the block
+	ADDQ      CX, R9
+	CMPQ      DX, R9
+	JAE       block
+
+found:
+	CMPQ    DX, next+48(FP)
+	JB      done
+	MOVQ    DX, CX
+	SUBQ    R8, CX
+	XORL    AX, AX
+	BTSQ    CX, AX
+	PDEPQ   BX, AX, AX
+	TZCNTQ  AX, AX
+	ADDQ    SI, AX            // where it starts
+	MOVQ    (AX), R15
+	ANDNQ   R14, R15, CX
+	JZ      done
+	TZCNTQ  CX, CX
+	BZHIQ   CX, R15, R15
+	SHRL    $3, CX
+	LEAQ    1(AX)(CX*1), R13
+	MOVQ    $0x7f7f7f7f7f7f7f7f, AX
+	PEXTQ   AX, R15, R15
+	SHRQ    $1, R15
+	SBBQ    AX, AX
+	XORQ    AX, R15
+	MOVQ    R15, (DI)(DX*8)
+	INCQ    R10
+	JMP     row
+
+done:
+	MOVQ R10, count+80(FP)
+	SUBQ in_base+56(FP), R13
+	MOVQ R13, size+88(FP)
+	VZEROUPPER
+	RET
+
 // FOLD leaves the greatest of the 32-bit lanes of y in its lowest.
 #define FOLD(y, x) \
 	VEXTRACTI128 $1, y, X0    \

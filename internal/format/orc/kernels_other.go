@@ -10,4 +10,8 @@ func decodePlainRuns(out []int64, n int, in []byte, signed bool) (count, size in
 
 func decodeVarints(out []int64, in []byte) (count, size int) { return decodeVarintsGo(out, in) }
 
+func pickVarints(out []int64, rows []uint32, next int, in []byte) (count, size int) {
+	return pickVarintsGo(out, rows, next, in)
+}
+
 func narrow(out []uint32, values []int64, limit int) bool { return narrowGo(out, values, limit) }

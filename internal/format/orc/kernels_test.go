@@ -74,6 +74,19 @@ func TestVarintsAgreeWithTheStandardLibrary(t *testing.T) {
 			!slices.Equal(plain[:plainCount], want[:plainCount]) {
 			t.Fatalf("got %v and %v, want %v", got[:count], plain[:plainCount], want)
 		}
+
+		var rows []uint32
+		for row := n + r.IntN(3); row < len(want); row += 1 + r.IntN(1<<r.IntN(7)) {
+			rows = append(rows, uint32(row))
+		}
+		for _, pick := range []func([]int64, []uint32, int, []byte) (int, int){pickVarints, pickVarintsGo} {
+			got := room(len(want))
+			count, size := pick(got, rows, n, in[ends[n]:])
+			if count < len(rows) && maxBits <= 56 && ends[rows[count]]+72 < len(in) || count > 0 && ends[n]+size != ends[rows[count-1]+1] ||
+				slices.ContainsFunc(rows[:count], func(row uint32) bool { return got[row] != want[row] }) {
+				t.Fatalf("picked %d of %v from %d bytes: got %v, want %v", count, rows, size, got, want)
+			}
+		}
 	}
 }
 

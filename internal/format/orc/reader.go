@@ -218,7 +218,7 @@ func (r *reader) loadStripeFooter() *stripeFooter {
 	})
 }
 
-func (r *reader) Column(ctx context.Context, i int, _ []uint32) (_ *vector.Vector, err error) {
+func (r *reader) Column(ctx context.Context, i int, rows []uint32) (_ *vector.Vector, err error) {
 	defer hiveerr.Recover(&err)
 	defer inColumn(r.wanted[i].Name)
 	r.source.ctx = ctx
@@ -226,7 +226,11 @@ func (r *reader) Column(ctx context.Context, i int, _ []uint32) (_ *vector.Vecto
 	if c.row != r.batch.first {
 		r.catchUp(c, r.batch.first)
 	}
-	c.root.read(int(r.batch.end-r.batch.first), nil, 0)
+	top, n := c.column, int(r.batch.end-r.batch.first)
+	if c.root.hasPresent {
+		top = c.root
+	}
+	top.read(n, rowSet{n: n, wanted: rows})
 	c.row = r.batch.end
 	return &c.column.out, nil
 }
