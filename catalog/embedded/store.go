@@ -101,7 +101,7 @@ func (c *Catalog) transact(ctx context.Context, writable bool, use func(*store) 
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !writable && !c.created():
 		return use(&store{relocation: relocation{c.location}})
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist): // a reader gets here if another process has just created it
 		if err = c.create(ctx); err == nil {
 			db, err = c.openStore(ctx, writable)
 		}
@@ -140,13 +140,18 @@ func (c *Catalog) openStore(ctx context.Context, writable bool) (*bbolt.DB, erro
 	var file *os.File
 	settings := &bbolt.Options{ReadOnly: !writable, Timeout: time.Nanosecond, NoStatistics: true,
 		OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
-			file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
-			return file, err
+			if file, err = os.OpenFile(name, flag&^os.O_CREATE, mode); err != nil {
+				return nil, err
+			}
+			if info, err := file.Stat(); err == nil && info.Size() == 0 { // bbolt would start a new store there
+				return nil, errors.Join(bolterrors.ErrInvalid, file.Close())
+			}
+			return file, nil
 		}}
 	returned := false
 	defer func() {
-		if !returned { // a panic would otherwise keep the lock
-			_ = file.Close()
+		if !returned { // bbolt panicked on a damaged store
+			abandon(file)
 		}
 	}()
 	for delay := 50 * time.Microsecond; ; delay = min(2*delay, time.Millisecond) {

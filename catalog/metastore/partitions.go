@@ -178,7 +178,7 @@ func (c *Catalog) addBatch(ctx context.Context, table *catalog.Table, names []st
 		switch {
 		case len(names) == 0:
 			return nil
-		case attempt+1 == addAttempts && err != nil:
+		case attempt+1 == addAttempts && err != nil && !strings.Contains(err.Error(), "Expecting a partition with name"):
 			return err
 		case attempt+1 == addAttempts:
 			return hiveerr.New(hiveerr.Unsupported,

@@ -36,10 +36,10 @@ func Cluster(t testing.TB) string {
 		t.Skip("HIVE_TEST_DSN is not set; scripts/cluster start prints one")
 	}
 	target, err := connect.ParseDSN(dsn)
-	must(t, err)
+	Must(t, err)
 	env := Open(t, dsn)
 	database := "test_" + strings.ToLower(rand.Text()[:12])
-	must(t, env.Catalog.CreateDatabase(t.Context(), &catalog.Database{Name: database}))
+	Must(t, env.Catalog.CreateDatabase(t.Context(), &catalog.Database{Name: database}))
 	t.Cleanup(func() { env.dropDatabases(t, database) })
 
 	settings := target.Options
@@ -73,16 +73,16 @@ type Env struct {
 func Open(t testing.TB, dsn string) *Env {
 	t.Helper()
 	target, err := connect.ParseDSN(dsn)
-	must(t, err)
+	Must(t, err)
 	env := &Env{}
 	env.Catalog, env.Files, env.Options, err = connect.Open(t.Context(), target)
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(func() {
 		_ = env.Catalog.Close()
 		_ = env.Files.(io.Closer).Close()
 	})
 	env.Database, err = env.Catalog.Database(t.Context(), options.Database.Get(env.Options))
-	must(t, err)
+	Must(t, err)
 	return env
 }
 
@@ -95,28 +95,21 @@ func (e *Env) dropDatabases(t testing.TB, prefix string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	names, err := e.Catalog.Databases(ctx)
-	must(t, err)
+	Must(t, err)
 	for _, name := range names {
 		if !strings.HasPrefix(name, prefix) {
 			continue
 		}
 		database, err := e.Catalog.Database(ctx, name)
-		must(t, err)
+		Must(t, err)
 		tables, err := e.Catalog.Tables(ctx, name)
-		must(t, err)
+		Must(t, err)
 		for _, table := range tables {
-			must(t, e.Catalog.DropTable(ctx, catalog.TableName{Database: name, Table: table}))
+			Must(t, e.Catalog.DropTable(ctx, catalog.TableName{Database: name, Table: table}))
 		}
-		must(t, e.Catalog.DropDatabase(ctx, name))
+		Must(t, e.Catalog.DropDatabase(ctx, name))
 		if strings.HasPrefix(storage.Base(database.Location), prefix) { // never a folder that the test only pointed at
-			must(t, e.Files.RemoveAll(ctx, database.Location))
+			Must(t, e.Files.RemoveAll(ctx, database.Location))
 		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
