@@ -59,8 +59,7 @@ func (x *Index) load(ctx context.Context, view *warehouse.View, listed listing, 
 		for _, file := range f.files {
 			start, key := rows.Len, runKey{f.partition.Name, file.Path}
 			if !earlier.copyRun(rows, key, f.partition, file) {
-				split := scan.Split{Table: x.request.Table.Definition.Name, Partition: f.partition.Definition, File: file, Length: file.Size}
-				for batch, err := range source.Read(split).Batches(ctx) {
+				for batch, err := range source.Read(f.partition.Split(file)).Batches(ctx) {
 					if err != nil || !fits() {
 						return nil, err
 					}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -40,9 +41,9 @@ type columnMatcher struct {
 	integers *integerSet // made at first need
 	kept     []uint32
 
-	// For a frozen dictionary, verdicts has 1 for each entry that is in the domain.
+	// The verdict on each entry of a dictionary is kept as long as that is frozen.
 	generation uint64
-	verdicts   []uint8
+	verdicts   []loops.Verdict
 	flat       vector.Vector
 }
 
@@ -55,19 +56,20 @@ func (m *columnMatcher) match(v *vector.Vector, rows []uint32) []uint32 {
 		return m.matchFlat(v.Flatten(&m.flat), rows)
 	}
 	if dict.Generation() == 0 || dict.Generation() != m.generation {
-		m.generation, m.verdicts = dict.Generation(), vector.Resize(m.verdicts, dict.Len)
-		clear(m.verdicts)
+		m.generation, m.verdicts = dict.Generation(), vector.Resize(m.verdicts, dict.Len+loops.VerdictPadding)
+		for entry := range m.verdicts {
+			m.verdicts[entry] = loops.Fails
+		}
 		for _, entry := range m.matchFlat(dict, vector.Sequence(dict.Len)) {
-			m.verdicts[entry] = 1
+			m.verdicts[entry] = loops.Passes
 		}
 	}
-	m.kept = vector.Resize(m.kept, len(rows))
-	kept, verdicts, codes, n := m.kept, m.verdicts, v.Codes, 0
-	for _, row := range rows {
-		kept[n] = row
-		n += int(verdicts[codes[row]])
+	if m.kept = vector.Resize(m.kept, len(rows)); vector.IsSequence(rows) {
+		rows, _ = loops.SelectPassing(m.kept, v.Codes[:len(rows)], m.verdicts)
+	} else {
+		rows, _ = loops.SelectPassingAt(m.kept, v.Codes, rows, m.verdicts)
 	}
-	return kept[:n]
+	return rows
 }
 
 func (m *columnMatcher) matchFlat(v *vector.Vector, rows []uint32) []uint32 {
@@ -83,16 +85,16 @@ func (m *columnMatcher) matchFlat(v *vector.Vector, rows []uint32) []uint32 {
 		for _, row := range rows {
 			kept[n] = row
 			if v.Nulls[row] {
-				n += count(m.domain.Null)
+				n += loops.Bit(m.domain.Null)
 			} else {
-				n += count(m.integers.contains(v.Ints[row]))
+				n += loops.Bit(m.integers.contains(v.Ints[row]))
 			}
 		}
 		return kept[:n]
 	}
 	for _, row := range rows {
 		kept[n] = row
-		n += count(m.contains(v, int(row)))
+		n += loops.Bit(m.contains(v, int(row)))
 	}
 	return kept[:n]
 }
@@ -123,13 +125,6 @@ func containsText(ranges []Range, text string) bool {
 	return false
 }
 
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // integerSet is the part of a domain that fits 64 bits, as inclusive ranges in order.
 type integerSet struct{ lows, highs []int64 }
 
@@ -137,7 +132,7 @@ func newIntegerSet(d Domain) *integerSet {
 	set := &integerSet{}
 	least, greatest := types.IntValue(types.BigInt, math.MinInt64), types.IntValue(types.BigInt, math.MaxInt64)
 	for _, r := range d.Intersect(Between(Inclusive(least), Inclusive(greatest))).Ranges {
-		low, high := r.Low.Value.Int64()+int64(count(r.Low.Exclusive)), r.High.Value.Int64()-int64(count(r.High.Exclusive))
+		low, high := r.Low.Value.Int64()+int64(loops.Bit(r.Low.Exclusive)), r.High.Value.Int64()-int64(loops.Bit(r.High.Exclusive))
 		if low <= high {
 			set.lows, set.highs = append(set.lows, low), append(set.highs, high)
 		}
@@ -155,14 +150,14 @@ func (s *integerSet) keep(kept []uint32, values []int64, rows []uint32) []uint32
 	if len(s.lows) == 0 {
 		return kept[:0]
 	}
-	low, n := s.lows[0], 0
-	width := uint64(s.highs[len(s.highs)-1] - low)
-	for _, row := range rows {
-		kept[n] = row
-		n += count(uint64(values[row]-low) <= width)
+	low, high := s.lows[0], s.highs[len(s.highs)-1]
+	if vector.IsSequence(rows) {
+		kept = loops.SelectRange(kept, values[:len(rows)], low, high)
+	} else {
+		kept = loops.SelectRangeAt(kept, values, rows, low, high)
 	}
 	if len(s.lows) == 1 {
-		return kept[:n]
+		return kept
 	}
-	return slices.DeleteFunc(kept[:n], func(row uint32) bool { return !s.contains(values[row]) })
+	return slices.DeleteFunc(kept, func(row uint32) bool { return !s.contains(values[row]) })
 }

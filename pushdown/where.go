@@ -7,6 +7,7 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/decimal"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -101,10 +102,10 @@ func (r Range) String() string {
 	}
 	low, high := "(..", "..)"
 	if r.Low.Limited {
-		low = "[("[count(r.Low.Exclusive):][:1] + cast.Text(r.Low.Value)
+		low = "[("[loops.Bit(r.Low.Exclusive):][:1] + cast.Text(r.Low.Value)
 	}
 	if r.High.Limited {
-		high = cast.Text(r.High.Value) + "])"[count(r.High.Exclusive):][:1]
+		high = cast.Text(r.High.Value) + "])"[loops.Bit(r.High.Exclusive):][:1]
 	}
 	return low + ", " + high
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/bucket"
 	"github.com/hivedriver/hive/pushdown"
-	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -20,8 +19,9 @@ type BucketSample struct {
 
 // bucketPlan tells which files of a bucketed table can hold the rows that are wanted.
 type bucketPlan struct {
-	hashes []int32       // of each key that the filters allow; nil if there are too many
-	sample *BucketSample // if it is on the bucket columns
+	version bucket.Version
+	hashes  []int32       // of each key that the filters allow; nil if there are too many
+	sample  *BucketSample // if it is on the bucket columns
 }
 
 const mostBucketKeys = 1024
@@ -32,7 +32,7 @@ func (s *Source) planBuckets() error {
 		return nil
 	}
 	version, versionErr := bucket.VersionOf(s.table.Definition.Properties)
-	plan := &bucketPlan{}
+	plan := &bucketPlan{version: version}
 	if sample := s.request.Sample; sample != nil {
 		if versionErr != nil {
 			return versionErr
@@ -127,33 +127,6 @@ func (s *Source) allowedHashes(columns []string, version bucket.Version) []int32
 	return hashes
 }
 
-// prune returns those of a partition's files that can hold wanted rows. Other engines also write
-// unbucketed files into bucketed tables, so it trusts only a full set of files with Hive's names.
-func (p *bucketPlan) prune(partition *Partition, files []storage.FileInfo) []storage.FileInfo {
-	count := bucketsLikeTable(partition)
-	if count <= 0 || len(files) < count {
-		return files
-	}
-	numbers, present := make([]int, len(files)), make([]bool, count)
-	for i, file := range files {
-		number, named := bucket.OfFile(storage.Base(file.Path))
-		if !named || number >= count || storage.Dir(file.Path) != storage.Dir(files[0].Path) {
-			return files
-		}
-		numbers[i], present[number] = number, true
-	}
-	if slices.Contains(present, false) {
-		return files
-	}
-	var kept []storage.FileInfo
-	for i, file := range files {
-		if p.wants(numbers[i], count) {
-			kept = append(kept, file)
-		}
-	}
-	return kept
-}
-
 func (p *bucketPlan) wants(number, count int) bool {
 	if sample := p.sample; sample != nil && max(count, sample.OutOf)%min(count, sample.OutOf) == 0 {
 		if common := min(count, sample.OutOf); number%common != (sample.Bucket-1)%common {
@@ -161,22 +134,4 @@ func (p *bucketPlan) wants(number, count int) bool {
 		}
 	}
 	return p.hashes == nil || slices.ContainsFunc(p.hashes, func(hash int32) bool { return bucket.Of(hash, count) == number })
-}
-
-// bucketsLikeTable returns a partition's number of buckets, or 0 if it was not hashed as its table now is.
-func bucketsLikeTable(partition *Partition) int {
-	table := partition.Table.Storage(nil)
-	if partition.Definition == nil {
-		return table.Buckets
-	}
-	own := partition.Definition.Storage
-	if !slices.Equal(own.BucketColumns, table.BucketColumns) || len(own.Columns) > len(table.Columns) {
-		return 0
-	}
-	for i, c := range own.Columns {
-		if slices.Contains(table.BucketColumns, table.Columns[i].Name) && !c.Type.Equal(table.Columns[i].Type) {
-			return 0
-		}
-	}
-	return own.Buckets
 }

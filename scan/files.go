@@ -24,6 +24,9 @@ func ListFiles(ctx context.Context, files storage.FileSystem, location string) (
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
 	case err != nil:
+		if file, statErr := files.Stat(ctx, location); statErr == nil && !file.IsDir { // Hive and Spark allow that
+			return []storage.FileInfo{file}, nil
+		}
 		return nil, err
 	}
 	return appendDataFiles(ctx, make([]storage.FileInfo, 0, len(entries)), files, entries, 0)

@@ -129,7 +129,7 @@ func (s *Source) placeOf(name string) (place Place, texts []string, err error) {
 type timeOfPartition = func(name string, values []string) (types.Value, error)
 
 func (s *Source) partitionTimes() (timeOfPartition, error) {
-	extract, err := s.table.TimeExtractor(s.request.Options)
+	extract, err := NewTimeExtractor(s.request.Options)
 	keys := fieldNames(s.table.KeyColumns())
 	return func(name string, values []string) (types.Value, error) {
 		t, err := extract(keys, values)

@@ -1,15 +1,14 @@
 package scan
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/cast"
+	"github.com/hivedriver/hive/internal/datepattern"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/types"
 )
@@ -25,8 +24,8 @@ func RegisterTimeExtractor(name string, extractor TimeExtractor) {
 	timeExtractors.Store(name, extractor)
 }
 
-// TimeExtractor returns the extractor that the partition.time-extractor options describe.
-func (t *Table) TimeExtractor(settings options.Set) (TimeExtractor, error) {
+// NewTimeExtractor returns the extractor that the partition.time-extractor options describe.
+func NewTimeExtractor(settings options.Set) (TimeExtractor, error) {
 	if options.TimeExtractorKind.Get(settings) == "custom" {
 		name := options.TimeExtractorClass.Get(settings)
 		if extractor, found := timeExtractors.Load(name); found {
@@ -34,42 +33,47 @@ func (t *Table) TimeExtractor(settings options.Set) (TimeExtractor, error) {
 		}
 		return nil, hiveerr.New(hiveerr.Config, "option %s is %q, which was not given to scan.RegisterTimeExtractor", options.TimeExtractorClass.Key, name)
 	}
-	pattern, formatter := options.TimePattern.Get(settings), options.TimeFormatter.Get(settings)
-	longestFirst := fieldNames(t.KeyColumns()) // so that $day is not taken for $d
-	slices.SortFunc(longestFirst, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	return func(keys, values []string) (time.Time, error) {
-		if pattern == "" {
-			return parseTime(values[0], formatter)
+	pattern, parse := options.TimePattern.Get(settings), parseTime
+	if formatter := options.TimeFormatter.Get(settings); formatter != "" {
+		compiled, err := datepattern.Compile(formatter)
+		if err != nil {
+			return nil, hiveerr.New(hiveerr.Config, "option %s cannot be %q: %w", options.TimeFormatter.Key, formatter, err)
 		}
-		text, rest, more := strings.Cut(pattern, "$")
-		for more {
-			found := slices.IndexFunc(longestFirst, func(key string) bool { return strings.HasPrefix(strings.ToLower(rest), key) })
-			if found < 0 {
-				return time.Time{}, fmt.Errorf("%s names no partition key at $%s", options.TimePattern.Key, rest)
+		parse = func(text string) (time.Time, error) {
+			parsed, ok := compiled.Parse(text)
+			if !ok || parsed.Rest != "" {
+				return time.Time{}, fmt.Errorf("%q does not fit the pattern %s", text, formatter)
 			}
-			var literal string
-			literal, rest, more = strings.Cut(rest[len(longestFirst[found]):], "$")
-			text += values[slices.Index(keys, longestFirst[found])] + literal
+			return types.TimeIn(parsed.Timestamp(), time.UTC), nil
 		}
-		return parseTime(text, formatter)
+	}
+	return func(keys, values []string) (time.Time, error) {
+		if pattern == "" && len(values) > 0 {
+			return parse(values[0])
+		}
+		return parse(fillPattern(pattern, keys, values))
 	}, nil
 }
 
-// parseTime reads a date or timestamp, in a Java date pattern unless that is empty.
-func parseTime(text, formatter string) (time.Time, error) {
-	if formatter != "" {
-		return parseFormatted(text, formatter)
+// fillPattern puts each key's value in place of its $name, taking $day for the key day rather than for d.
+func fillPattern(pattern string, keys, values []string) string {
+	pieces := strings.Split(pattern, "$")
+	for i, piece := range pieces[1:] {
+		longest := 0
+		pieces[i+1] = "$" + piece
+		for k, key := range keys {
+			if len(key) > longest && len(key) <= len(piece) && strings.EqualFold(piece[:len(key)], key) {
+				longest, pieces[i+1] = len(key), values[k]+piece[len(key):]
+			}
+		}
 	}
-	value, err := cast.Value(types.StringValue(text), types.Timestamp, cast.Lenient)
-	if err != nil || value.Null {
-		return time.Time{}, fmt.Errorf("%q is not a date or timestamp", text)
-	}
-	return types.TimeIn(value.Int, time.UTC), nil
+	return strings.Join(pieces, "")
 }
 
-var goLayouts = strings.NewReplacer("yyyy", "2006", "uuuu", "2006", "yy", "06", "MMM", "Jan", "MM", "01", "M", "1",
-	"dd", "02", "d", "2", "HH", "15", "H", "15", "mm", "04", "m", "4", "ss", "05", "s", "5", "S", "0", "'T'", "T")
-
-func parseFormatted(text, formatter string) (time.Time, error) {
-	return time.Parse(goLayouts.Replace(formatter), text)
+func parseTime(text string) (time.Time, error) {
+	timestamp, ok := cast.ParseTimestamp([]byte(text))
+	if !ok {
+		return time.Time{}, fmt.Errorf("%q is not a date or timestamp", text)
+	}
+	return types.TimeIn(timestamp, time.UTC), nil
 }

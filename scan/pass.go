@@ -25,11 +25,12 @@ type task struct {
 // pass is one reading of a source, which its readers share. They list partitions themselves, and only
 // when they run out of files, so a pass has no goroutine and one that stops early has listed little.
 type pass struct {
-	source  *Source
-	workers int
-	given   bool         // its splits were given, and each must always give the same rows
-	wanted  atomic.Int64 // rows that the limit still allows
-	failure atomic.Pointer[hiveerr.Error]
+	source   *Source
+	workers  int
+	given    bool         // its splits were given, and each must always give the same rows
+	wanted   atomic.Int64 // rows that the limit still allows
+	failure  atomic.Pointer[hiveerr.Error]
+	follower atomic.Pointer[Reader] // the one reader of a stream, which keeps its rows in order
 
 	turn       chan struct{} // holds a token while a reader moves partitions on
 	partitions partitionCursor
@@ -181,7 +182,9 @@ func (s *Source) Files(ctx context.Context, partition *Partition) (_ []storage.F
 	}
 	listed := len(files)
 	if s.buckets != nil {
-		files = s.buckets.prune(partition, files)
+		if files, err = s.pruneBuckets(ctx, partition, files); err != nil {
+			return nil, err
+		}
 	}
 	files = slices.DeleteFunc(files, func(file storage.FileInfo) bool { return file.Size == 0 || s.files != nil && !s.files[file.Path] })
 	s.progress.filesSkipped.Add(int64(listed - len(files)))

@@ -71,10 +71,13 @@ func (r *Reader) Next(ctx context.Context) (batch *vector.Batch, err error) {
 
 // openNext starts on the next split, if there is one.
 func (r *Reader) openNext(ctx context.Context) (err error) {
-	previous := r.task
+	previous, stream := r.task, !r.pass.given && !r.source.Bounded()
+	if stream && !r.pass.follower.CompareAndSwap(nil, r) && r.pass.follower.Load() != r {
+		return nil
+	}
 	if r.task, r.reading, err = r.pass.next(ctx); !r.reading {
 		r.task = previous
-		if err == nil && !r.pass.given && !r.source.Bounded() {
+		if err == nil && stream {
 			return errEndOfStream
 		}
 		return err

@@ -34,6 +34,11 @@ func (s Split) ID() string {
 	return id
 }
 
+// Split returns the split that is the whole of one of the partition's files.
+func (p *Partition) Split(file storage.FileInfo) Split {
+	return Split{Table: p.Table.Definition.Name, Partition: p.Definition, File: file, Length: file.Size}
+}
+
 // Splits lists all that the source would read now. A file that can be split is cut to give each worker
 // an equal share, counting file-open-cost for each file, but to no less than that and no more than split-max-size.
 func (s *Source) Splits(ctx context.Context) (splits []Split, err error) {
@@ -53,10 +58,9 @@ func (s *Source) Splits(ctx context.Context) (splits []Split, err error) {
 				size = share
 			}
 			for offset := int64(0); offset < t.length; offset += size {
-				splits = append(splits, Split{
-					Table: s.table.Definition.Name, Partition: t.partition.Definition,
-					File: t.file, Offset: offset, Length: min(size, t.length-offset),
-				})
+				split := t.partition.Split(t.file)
+				split.Offset, split.Length = offset, min(size, t.length-offset)
+				splits = append(splits, split)
 			}
 		}
 		return splits, nil

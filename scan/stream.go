@@ -42,7 +42,7 @@ func (s *Source) streamStart(ctx context.Context, names []string) ([]string, err
 
 func (s *Source) startPlace(offset, order string) (Place, error) {
 	if order != options.ByPartitionName {
-		t, err := parseTime(offset, "")
+		t, err := parseTime(offset)
 		return Place{Time: types.TimestampValue(t)}, err
 	}
 	place, texts, err := s.placeOf(offset)
