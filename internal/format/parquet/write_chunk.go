@@ -1,9 +1,6 @@
 package parquet
 
 import (
-	"slices"
-
-	"github.com/parquet-go/bitpack/unsafecast"
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"github.com/hivedriver/hive/internal/keytable"
@@ -11,11 +8,7 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-const (
-	pageSize             = 1 << 20
-	maxDictionaryEntries = 1 << 16
-	maxDictionarySize    = 1 << 20
-)
+const pageSize = 1 << 20
 
 // chunkWriter encodes one leaf's part of a row group, and keeps its pages until the group ends.
 type chunkWriter struct {
@@ -32,6 +25,7 @@ type chunkWriter struct {
 
 	dictionary *keytable.Table
 	coding     bool // values go to the dictionary
+	sampled    bool
 
 	pages      []writtenPage
 	pagesSize  int64
@@ -56,7 +50,7 @@ func newChunkWriter(file *writer, leaf *node, t types.Type) *chunkWriter {
 // reset starts a new chunk, after the last page of the one before.
 func (c *chunkWriter) reset() {
 	clear(c.pages)
-	c.pages, c.pagesSize, c.codedPages, c.stats = c.pages[:0], 0, 0, extremes{}
+	c.pages, c.pagesSize, c.codedPages, c.stats, c.sampled = c.pages[:0], 0, 0, extremes{}, false
 	if c.coding = c.leaf.physical != spec.Boolean; c.dictionary != nil {
 		c.dictionary.Reset()
 	}
@@ -86,6 +80,11 @@ func (c *chunkWriter) add(v *vector.Vector, e entries) (err error) {
 			return err
 		}
 	}
+	if c.coding && !c.sampled && len(c.pages) == 0 && (v.Len >= sampleSize || c.file.isWholeGroup) {
+		if c.sampled = true; scratch.looksUnique(v) {
+			c.stopCoding()
+		}
+	}
 	if !isBytes || !c.coding {
 		c.pageStats.observe(v)
 	}
@@ -95,66 +94,6 @@ func (c *chunkWriter) add(v *vector.Vector, e entries) (err error) {
 		c.plain = appendPlain(c.plain, c.leaf, v)
 	}
 	return nil
-}
-
-func (c *chunkWriter) addCodes(values *vector.Vector) {
-	scratch := c.file.scratch
-	if c.typ.IsFloating() { // by their bits, which tell -0 from 0
-		scratch.bits = vector.Vector{Type: types.BigInt, Len: values.Len, Ints: unsafecast.Slice[int64](values.Floats)}
-		values = &scratch.bits
-	}
-	if c.dictionary == nil {
-		c.dictionary = keytable.New([]types.Type{values.Type})
-	}
-	scratch.key[0] = values
-	scratch.codes = c.dictionary.Insert(scratch.key[:], values.Len, scratch.codes)
-	c.codes = append(c.codes, scratch.codes...)
-
-	// Among n values drawn from d, about n²/2d are repeats, so few repeats foretell a dictionary that is too large.
-	n, repeats := min(len(c.codes), 1<<14), len(c.codes)-c.dictionary.Len()
-	if len(c.pages) == 0 && n >= vector.BatchSize && repeats*maxDictionaryEntries < n*n {
-		c.stopCoding()
-	}
-}
-
-// keys returns the dictionary's values.
-func (c *chunkWriter) keys() *vector.Vector {
-	keys := c.dictionary.Keys()[0]
-	if c.typ.IsFloating() {
-		return &vector.Vector{Type: c.typ, Len: keys.Len, Floats: unsafecast.Slice[float64](keys.Ints)}
-	}
-	return keys
-}
-
-// stopCoding makes the page that is being filled, and the rest of the chunk, plain.
-func (c *chunkWriter) stopCoding() {
-	if len(c.codes) > 0 {
-		values := &c.file.scratch.selected
-		if values.SetEncoded(c.keys(), c.codes); c.leaf.physical == spec.ByteArray {
-			c.pageStats.observe(values)
-		} else {
-			values = values.Flatten(&c.file.scratch.flat)
-		}
-		c.plain = appendPlain(c.plain, c.leaf, values)
-	}
-	if c.coding, c.codes = false, nil; c.codedPages == 0 {
-		c.dictionary = nil
-	}
-}
-
-// dictionaryPays judges by the first page. If new values still come as fast as at its start, it will not.
-func (c *chunkWriter) dictionaryPays() bool {
-	n, distinct := len(c.codes), c.dictionary.Len()
-	if n < 4 || 8*distinct <= n {
-		return n >= 4
-	}
-	late := distinct - 1 - int(slices.Max(c.codes[:n*3/4]))
-	return 5*late < distinct
-}
-
-func (c *chunkWriter) dictionaryIsFull() bool {
-	return c.coding && c.dictionary != nil &&
-		(c.dictionary.Len() > maxDictionaryEntries || len(c.dictionary.Keys()[0].Data) > maxDictionarySize)
 }
 
 // endRows follows the adding of n rows. It ends the page if that is full, or must end.
@@ -172,24 +111,6 @@ func (c *chunkWriter) endRows(n int, mustEnd bool) error {
 		c.stopCoding()
 	}
 	return err
-}
-
-// observeCodes gives the page the statistics of the byte arrays that it uses, looking at each once.
-func (c *chunkWriter) observeCodes() {
-	scratch := c.file.scratch
-	used := vector.Resize(scratch.used, c.dictionary.Len())
-	clear(used)
-	for _, code := range c.codes {
-		used[code] = true
-	}
-	scratch.used, scratch.codes = used, scratch.codes[:0]
-	for code, isUsed := range used {
-		if isUsed {
-			scratch.codes = append(scratch.codes, uint32(code))
-		}
-	}
-	scratch.selected.SetEncoded(c.keys(), scratch.codes)
-	c.pageStats.observe(&scratch.selected)
 }
 
 // size returns the bytes of memory in use.

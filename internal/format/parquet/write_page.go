@@ -42,6 +42,7 @@ func (c *chunkWriter) endPage() error {
 }
 
 func (c *chunkWriter) appendValues(body []byte) ([]byte, spec.Encoding) {
+	scratch := c.file.scratch
 	switch {
 	case c.leaf.physical == spec.Boolean:
 		body, packed := extend(body, (len(c.plain)+7)/8)
@@ -55,7 +56,7 @@ func (c *chunkWriter) appendValues(body []byte) ([]byte, spec.Encoding) {
 		c.coding = false
 		return append(body, c.plain...), spec.Plain
 	case c.leaf.physical == spec.ByteArray && len(c.codes) > 0:
-		c.observeCodes()
+		c.pageStats.observe(scratch.usedEntries(c.keys(), c.codes))
 	}
 	c.codedPages++
 	width := max(bits.Len(uint(c.dictionary.Len()-1)), 1)

@@ -126,6 +126,9 @@ func (s *shredder) expand(spans []vector.Span, e entries) entries {
 
 func (s *shredder) size() int64 {
 	size := int64(cap(s.definitions) + 4*cap(s.rows) + 2*cap(s.elements.definitions) + 4*cap(s.elements.rows))
+	if s.leaf != nil {
+		size += s.leaf.size()
+	}
 	for _, child := range s.children {
 		size += child.size()
 	}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/keytable"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -14,6 +15,7 @@ const (
 	groupRows = 1 << 18
 	// Batches of fewer rows are gathered before they are encoded, so that a writer of few rows holds only those.
 	smallBatch = vector.BatchSize / 8
+	stagedRows = vector.BatchSize / 2
 	outputSize = 256 << 10
 )
 
@@ -25,13 +27,15 @@ type writer struct {
 	offset   int64
 	calendar calendarChoice
 
-	staged  *vector.Batch
-	current *vector.Batch // being encoded
-	scratch *writeScratch // during a call
+	staged       stage
+	current      *vector.Batch // being encoded
+	scratch      *writeScratch // during a call
+	isWholeGroup bool          // current is all that its row group will have
 
-	columns []*shredder // made on first use
-	leaves  []*chunkWriter
-	rows    int // in the open row group
+	columns     []*shredder // made on first use
+	leaves      []*chunkWriter
+	rows        int   // in the open row group
+	encodedSize int64 // the memory of columns
 
 	groups       []rowGroupMetadata
 	indexes      []chunkIndex
@@ -40,12 +44,12 @@ type writer struct {
 
 // writeScratch is memory that no writer needs between calls, so that many writers can share a few.
 type writeScratch struct {
-	selected, flat, rebased, bits  vector.Vector
-	key                            [1]*vector.Vector
-	rows, codes                    []uint32
-	used                           []bool
-	body, runs, compressed, output []byte
-	thrift                         thriftEncoder
+	selected, flat, rebased, bits, entries, decoded vector.Vector
+	key                                             [1]*vector.Vector
+	hasher                                          keytable.Hasher
+	rows, codes, places, distinct                   []uint32
+	body, runs, compressed, output                  []byte
+	thrift                                          thriftEncoder
 }
 
 var writeScratches = sync.Pool{New: func() any { return new(writeScratch) }}
@@ -60,7 +64,10 @@ func (w *writer) do(steps ...func() error) error {
 	}
 	w.send()
 	writeScratches.Put(w.scratch)
-	w.scratch, w.current = nil, nil
+	w.scratch, w.current, w.isWholeGroup, w.encodedSize = nil, nil, false, 0
+	for _, column := range w.columns {
+		w.encodedSize += column.size()
+	}
 	return w.err
 }
 
@@ -87,24 +94,26 @@ func (w *writer) send() {
 }
 
 func (w *writer) Write(batch *vector.Batch) error {
-	if batch.Len >= smallBatch {
+	if batch.Len >= stagedRows || batch.Len >= smallBatch && w.rows > 0 {
 		return w.do(w.encodeStaged, func() error { return w.encode(batch) })
 	}
-	if w.staged == nil {
-		w.staged = vector.NewBatch(batch.Types()...)
-	}
-	if w.staged.Append(batch, nil); w.staged.Len >= vector.BatchSize/2 {
+	if w.staged.add(batch); w.staged.rows >= stagedRows {
 		return w.do(w.encodeStaged)
 	}
 	return w.err
 }
 
 func (w *writer) encodeStaged() error {
-	if w.staged == nil || w.staged.Len == 0 {
+	if w.staged.rows == 0 {
 		return nil
 	}
-	defer w.staged.Reset()
-	return w.encode(w.staged)
+	return w.encode(w.staged.take())
+}
+
+// encodeRest is encodeStaged for the last rows of a row group.
+func (w *writer) encodeRest() error {
+	w.isWholeGroup = w.rows == 0
+	return w.encodeStaged()
 }
 
 // encode adds a batch in pieces, so that the pages of all columns end at the same round numbers of rows.
@@ -181,28 +190,16 @@ func (w *writer) endGroup() error {
 	return nil
 }
 
-func (w *writer) Buffered() int64 {
-	size := w.metadataSize
-	if w.staged != nil {
-		size += w.staged.Size()
-	}
-	for _, column := range w.columns {
-		size += column.size()
-	}
-	for _, leaf := range w.leaves {
-		size += leaf.size()
-	}
-	return size
-}
+func (w *writer) Buffered() int64 { return w.metadataSize + w.encodedSize + w.staged.size() }
 
 func (w *writer) Flush() error {
-	err := w.do(w.encodeStaged, w.endGroup)
-	w.staged, w.columns, w.leaves = nil, nil, nil
+	err := w.do(w.encodeRest, w.endGroup)
+	w.staged, w.columns, w.leaves, w.encodedSize = stage{}, nil, nil, 0
 	return err
 }
 
 func (w *writer) Close() error {
-	err := w.do(w.encodeStaged, w.endGroup, w.writeFooter)
+	err := w.do(w.encodeRest, w.endGroup, w.writeFooter)
 	*w = writer{plan: w.plan, err: hiveerr.New(hiveerr.Invalid, "the Parquet file is closed")}
 	return err
 }

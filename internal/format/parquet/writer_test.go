@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/big"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -121,6 +122,36 @@ func TestDictionariesFallBack(t *testing.T) {
 	}
 	if len(generations) != 1 || generations[0] {
 		t.Errorf("the batches of one chunk have the dictionaries %v, want one that is frozen", generations)
+	}
+}
+
+func TestSmallBatchesWithChangingDictionaries(t *testing.T) {
+	f, random := table(t, "s:string"), rand.New(rand.NewPCG(1, 1))
+	var dictionaries []*vector.Vector
+	for d := range 30 {
+		dictionary := vector.Of(types.String, types.NullValue(types.String))
+		for i := range d {
+			dictionary.AppendText(fmt.Sprint(d * i))
+		}
+		if dictionaries = append(dictionaries, dictionary); d%4 > 0 {
+			dictionary.Freeze()
+		}
+	}
+	var batches []*vector.Batch
+	var want []types.Value
+	for range 600 {
+		dictionary, column := dictionaries[random.IntN(len(dictionaries))], &vector.Vector{}
+		codes := make([]uint32, random.IntN(40))
+		for i := range codes {
+			codes[i] = random.Uint32N(uint32(dictionary.Len))
+			want = append(want, dictionary.Value(int(codes[i])))
+		}
+		column.SetEncoded(dictionary, codes)
+		batches = append(batches, &vector.Batch{Len: len(codes), Columns: []*vector.Vector{column}})
+	}
+	got, err := formattest.Read(f, formattest.Input(formattest.Write(t, f, batches...)), f.Columns(), nil)
+	if err != nil || !slices.EqualFunc(got.Values[0], want, formattest.Same) {
+		t.Errorf("%d rows came back as %d that differ; error %v", len(want), got.Len, err)
 	}
 }
 
