@@ -3,6 +3,7 @@ package options
 import (
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -84,4 +85,9 @@ func check(scope Scope, key, text string) error {
 		return hiveerr.New(hiveerr.Config, "option %s cannot be given for one table; use SET or the data source name", option.Key)
 	}
 	return option.check(text)
+}
+
+// Equal reports whether two sets give the same text for the same keys.
+func (s Set) Equal(other Set) bool {
+	return reflect.ValueOf(s.values).UnsafePointer() == reflect.ValueOf(other.values).UnsafePointer() || maps.Equal(s.values, other.values)
 }

@@ -7,7 +7,7 @@ import (
 
 // Sharer is a [FileSystem] that can make a folder for all who may write to its parent.
 type Sharer interface {
-	// MakeSharedDir is MakeDir, but gives a new folder the mode that [SharedDirMode] returns.
+	// MakeSharedDir is MakeDir, but gives each new folder the mode that [SharedDirMode] returns.
 	MakeSharedDir(ctx context.Context, dir string) error
 }
 

@@ -33,6 +33,19 @@ func (w *Warehouse) Begin() *Tx {
 // Every changing call of its Catalog and Files is part of the transaction. A created file appears when it is closed.
 func (tx *Tx) View() *View { return tx.view }
 
+// Freeze returns a read-only view of the transaction as it is now, without what is still in buffers.
+// It serves a query that is read while the transaction goes on, or after it has ended. It must be closed.
+func (tx *Tx) Freeze() (*View, error) {
+	if tx.failure != nil {
+		return nil, tx.failure
+	}
+	frozen, err := tx.inner.Freeze()
+	if err != nil {
+		return nil, err
+	}
+	return &View{Warehouse: tx.view.Warehouse, Catalog: frozen.Catalog(), Files: frozen.Files(), version: frozen}, nil
+}
+
 // Lock says that the transaction will overwrite, rewrite or redefine the table, and waits for others that do.
 // It comes before the table is read for that purpose, so that no update is lost. Appends need no lock.
 //

@@ -77,7 +77,7 @@ type View struct {
 	Catalog   catalog.Catalog
 	Files     storage.FileSystem
 
-	snapshot *commit.Snapshot // nil in a transaction
+	version interface{ Close() } // nil in a transaction
 }
 
 // View returns a read-only view that has every commit that finished before the call. It does no I/O itself.
@@ -85,13 +85,13 @@ type View struct {
 // may go earlier, and reading them then fails with a Conflict error.
 func (w *Warehouse) View() *View {
 	snapshot := w.log.Snapshot()
-	return &View{Warehouse: w, Catalog: snapshot.Catalog(), Files: snapshot.Files(), snapshot: snapshot}
+	return &View{Warehouse: w, Catalog: snapshot.Catalog(), Files: snapshot.Files(), version: snapshot}
 }
 
 // Close ends the view. Closing a transaction's view does nothing.
 func (v *View) Close() {
-	if v.snapshot != nil {
-		v.snapshot.Close()
+	if v.version != nil {
+		v.version.Close()
 	}
 }
 

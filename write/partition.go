@@ -66,9 +66,13 @@ func (s *Sink) partitionAs(name string, values []string) *partition {
 	return p
 }
 
-func (s *Sink) sortedPartitions() []*partition {
+// writtenPartitions returns the partitions in order, but for those that were only looked at.
+func (s *Sink) writtenPartitions() []*partition {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	maps.DeleteFunc(s.partitions, func(_ string, p *partition) bool {
+		return len(s.shape.dynamic) > 0 && len(p.targets) == 0 && p.replaced == nil
+	})
 	return slices.SortedFunc(maps.Values(s.partitions), func(a, b *partition) int { return strings.Compare(a.name, b.name) })
 }
 
@@ -128,7 +132,7 @@ func names(partitions []*partition) []string {
 
 // describe sets a partition's storage and format, given its definition if it has one, and returns its properties.
 func (s *Sink) describe(ctx context.Context, p *partition, definition *catalog.Partition) (properties map[string]string, err error) {
-	table := s.request.Table.Definition
+	table := s.definition
 	p.storage, p.format = table.Storage, s.format
 	switch {
 	case len(s.shape.keys) == 0:
@@ -178,7 +182,7 @@ func (s *Sink) storageFor(name string, own catalog.StorageDescriptor) (catalog.S
 func (s *Sink) count(ctx context.Context, p *partition) (basicstats.Counts, error) {
 	recorded := p.recorded
 	unneeded := s.shape.buckets == 0 && !options.GatherStatistics.Get(s.request.Options)
-	if !s.request.Overwrite && (recorded.Files > maxCheckedFiles || unneeded) {
+	if !s.request.Overwrite && s.merged == nil && (recorded.Files > maxCheckedFiles || unneeded) {
 		return recorded, nil
 	}
 	files, err := scan.ListFiles(ctx, s.tx.View().Files, p.storage.Location)

@@ -37,8 +37,11 @@ func (s *Sink) publish(ctx context.Context, partitions []*partition) error {
 			}
 		}
 	}
-	if err := s.updateDefinitions(ctx, partitions); err != nil {
+	if err := s.updateDefinitions(ctx, partitions); err != nil || s.merged != nil {
 		return err
+	}
+	if s.compacts {
+		s.tx.BeforeCommit(s.compactOwn(partitions))
 	}
 	return s.runPolicies(ctx, partitions)
 }
@@ -61,14 +64,7 @@ func (s *Sink) aliases(ctx context.Context, written []*partition) ([]*partition,
 		if err != nil || len(values) != len(keys) || s.partitions[name] != nil {
 			continue
 		}
-		usual := make([]string, len(keys))
-		for i, key := range keys {
-			usual[i] = values[i]
-			if value := scan.PartitionValue(values[i], key.Type); !value.Null {
-				usual[i] = scan.PartitionText(value)
-			}
-		}
-		if s.partitions[catalog.PartitionName(s.shape.keys, usual)] != nil {
+		if s.partitions[catalog.PartitionName(s.shape.keys, usualTexts(keys, values))] != nil {
 			aliases = append(aliases, &partition{name: name, values: values})
 		}
 	}
@@ -134,7 +130,7 @@ func (s *Sink) renewStatistics(p *partition, properties map[string]string) {
 	counts := p.before
 	recorded, _ := basicstats.Read(properties)
 	switch {
-	case !options.GatherStatistics.Get(s.request.Options), p.replaced != nil && !s.request.Overwrite:
+	case !options.GatherStatistics.Get(s.request.Options), p.replaced != nil && !s.request.Overwrite && s.merged == nil:
 		basicstats.Clear(properties)
 		return
 	case s.request.Overwrite:
@@ -142,7 +138,10 @@ func (s *Sink) renewStatistics(p *partition, properties map[string]string) {
 	case recorded != p.recorded: // another sink of the transaction finished meanwhile
 		counts = recorded
 	}
-	counts.Rows += p.rows()
+	if s.merged == nil {
+		counts.Rows += p.rows()
+	}
+	counts.Files, counts.Bytes = counts.Files-int64(len(s.merged)), counts.Bytes-totalSize(s.merged)
 	for _, t := range p.targets {
 		for _, draft := range t.written {
 			counts.Files++

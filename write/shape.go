@@ -41,7 +41,7 @@ const maxFolderName = 255
 
 func newShape(request Request) (*shape, error) {
 	if request.Table == nil {
-		return nil, hiveerr.New(hiveerr.Invalid, "the request names no table")
+		return nil, errNoTable
 	}
 	table := request.Table
 	if err := checkWritable(table); err != nil {
@@ -84,7 +84,7 @@ func (s *shape) splitKeys(keys []types.Field, static map[string]types.Value, req
 	for _, name := range slices.Sorted(maps.Keys(static)) {
 		i := types.FieldIndex(keys, name)
 		if i < 0 {
-			return hiveerr.New(hiveerr.NotFound, "column %s is not a partition key", name).InColumn(name)
+			return notAKey(name)
 		}
 		value, err := cast.Value(static[name], keys[i].Type, cast.Strict)
 		if err != nil {
@@ -114,6 +114,15 @@ func (s *shape) keyText(key int, value types.Value, notNull bool) (string, error
 		return "", hiveerr.New(hiveerr.BadValue, "the partition value %.100q makes a folder name of more than %d bytes", text, maxFolderName).InColumn(name)
 	}
 	return text, nil
+}
+
+// fix makes every key static, with the text that a partition has.
+func (s *shape) fix(values []string) {
+	s.static, s.dynamic, s.input = values, nil, s.input[:len(s.stored)]
+}
+
+func notAKey(column string) error {
+	return hiveerr.New(hiveerr.NotFound, "column %s is not a partition key", column).InColumn(column)
 }
 
 func nullError(column string) error {

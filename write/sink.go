@@ -7,14 +7,18 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/spill"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/warehouse"
 )
@@ -36,18 +40,23 @@ type Request struct {
 // Sink is a write in progress. Nothing of it shows, even to its transaction, before [Sink.Finish].
 // It must be finished or aborted.
 type Sink struct {
-	tx      *warehouse.Tx
-	request Request
-	shape   *shape
-	format  format.Format // the table's, which new partitions get
-	limits  limits
-	id      string // makes the names of files unique, and later ones sort after earlier
+	tx         *warehouse.Tx
+	request    Request
+	definition *catalog.Table // the request's, with the transaction's statistics
+	zone       *time.Location
+	compacts   bool               // whether the transaction's files are merged when it commits
+	merged     []storage.FileInfo // the files that the rows come from, if the write only merges them
+	shape      *shape
+	format     format.Format // the table's, which new partitions get
+	limits     limits
+	id         string // makes the names of files unique, and later ones sort after earlier
 
 	// ctx governs the files, which outlive the calls that start them.
 	ctx    context.Context
 	cancel context.CancelFunc
 
 	spill      spill.File
+	ended      atomic.Bool // or failed
 	filesBegun atomic.Int64
 	filesOpen  atomic.Int64 // or promised to a target
 
@@ -57,15 +66,28 @@ type Sink struct {
 	err        error // the first failure, or errEnded
 }
 
-var errEnded = hiveerr.New(hiveerr.Invalid, "the write has ended")
+var (
+	errEnded   = hiveerr.New(hiveerr.Invalid, "the write has ended")
+	errNoTable = hiveerr.New(hiveerr.Invalid, "the request names no table")
+)
 
-// New starts a write within a transaction. The request's table must have been read through the transaction's view.
-func New(ctx context.Context, tx *warehouse.Tx, request Request) (_ *Sink, err error) {
+func sameDefinition(a, b *catalog.Table) bool { return a == b || overlay.SameTable(a, b) }
+
+// New starts a write within a transaction. If the request's table has been redefined since, that is a Conflict error.
+func New(ctx context.Context, tx *warehouse.Tx, request Request) (*Sink, error) {
+	return open(ctx, tx, request, nil, nil)
+}
+
+// open starts a write. One that merges files goes to only their partition.
+func open(ctx context.Context, tx *warehouse.Tx, request Request, only *catalog.Partition, merged []storage.FileInfo) (_ *Sink, err error) {
 	defer nameTable(&err, request.Table)
 	defer hiveerr.Recover(&err)
-	s := &Sink{tx: tx, request: request, partitions: map[string]*partition{}}
+	s := &Sink{tx: tx, request: request, merged: merged, partitions: map[string]*partition{}}
 	if s.shape, err = newShape(request); err != nil {
 		return nil, err
+	}
+	if only != nil {
+		s.shape.fix(only.Values)
 	}
 	if s.request.Policy, err = customPolicy(request); err != nil {
 		return nil, err
@@ -75,10 +97,19 @@ func New(ctx context.Context, tx *warehouse.Tx, request Request) (_ *Sink, err e
 			return nil, err
 		}
 	}
+	if s.definition, err = tx.View().Catalog.Table(ctx, request.Table.Definition.Name); err != nil {
+		return nil, err
+	} else if !sameDefinition(s.definition, request.Table.Definition) {
+		return nil, hiveerr.New(hiveerr.Conflict, "table %s was redefined while the statement was being prepared", s.definition.Name)
+	}
 	if s.format, err = request.Table.Format(ctx, tx.View(), nil, request.Options); err != nil {
 		return nil, err
 	}
 	s.limits = newLimits(request.Options, tx.View().Warehouse.Memory)
+	s.zone, s.compacts = options.TimeZone.Get(request.Options), options.AutoCompaction.Get(request.Options)
+	if s.compacts || merged != nil { // there is no point in writing files only to merge them
+		s.limits.fileSize = compactionSize(request.Options)
+	}
 	s.id = strings.ReplaceAll(uuid.Must(uuid.NewV7()).String(), "-", "")
 	if len(s.shape.dynamic) == 0 { // this one is written even without rows
 		if err := s.resolve(ctx, []*partition{s.partition(s.shape.static)}); err != nil {
@@ -111,7 +142,12 @@ func (s *Sink) Replace(partitionName string, paths ...string) error {
 func (s *Sink) Finish(ctx context.Context) (rows int64, err error) {
 	defer s.Abort()
 	err = s.call(ctx, func() error {
-		partitions := s.sortedPartitions()
+		for _, w := range s.writers {
+			if err := w.flushRows(ctx); err != nil {
+				return err
+			}
+		}
+		partitions := s.writtenPartitions()
 		if err := s.resolve(ctx, partitions); err != nil {
 			return err
 		}
@@ -132,6 +168,7 @@ func (s *Sink) Finish(ctx context.Context) (rows int64, err error) {
 // Abort gives the write up, once every call of its writers has returned. It does nothing after Finish.
 func (s *Sink) Abort() {
 	s.cancel()
+	s.ended.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.partitions {
@@ -165,6 +202,7 @@ func (s *Sink) call(ctx context.Context, step func() error) (err error) {
 			err = ctx.Err()
 		}
 		nameTable(&err, s.request.Table)
+		s.ended.Store(true)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.err == nil {

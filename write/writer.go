@@ -17,6 +17,8 @@ type Writer struct {
 	sink      *Sink
 	converter converter
 	backlog   backlog
+	rows      *rowBuilder // of WriteRow
+	imported  vector.Batch
 
 	keys    *keytable.Table // of the dynamic keys and the bucket; nil if there are neither
 	targets []*target       // by the number of the key
@@ -57,6 +59,9 @@ func (s *Sink) NewWriter() *Writer {
 // After any error, the sink can only be aborted.
 func (w *Writer) Write(ctx context.Context, batch *vector.Batch) error {
 	return w.sink.call(ctx, func() error {
+		if err := w.flushRows(ctx); err != nil {
+			return err
+		}
 		if batch.Len <= maxBatch {
 			return w.write(ctx, batch)
 		}

@@ -327,3 +327,20 @@ func (c *Changes) ColumnStatistics(ctx context.Context, name catalog.TableName, 
 	}
 	return found, nil
 }
+
+// Freeze returns a reader of the changes so far.
+func (c *Changes) Freeze() *Reader {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	frozen := &Reader{Base: c.Base, Watcher: unwatched{}}
+	frozen.patch.fill(c.patch)
+	for name, table := range c.patch.Tables {
+		frozen.patch.Tables[name].Alias = table.Alias
+	}
+	return frozen
+}
+
+type unwatched struct{}
+
+func (unwatched) BeforeRead(context.Context) error { return nil }
+func (unwatched) AfterRead(context.Context) error  { return nil }

@@ -89,13 +89,12 @@ func sortedNames[T any](tables map[catalog.TableName]T) []catalog.TableName {
 // ddlTime is the property in which the metastore notes each change.
 const ddlTime = "transient_lastDdlTime"
 
-// The functions below compare definitions but for what every write changes: statistics and times.
-
 func sameDatabase(a, b *catalog.Database) bool {
 	return a.Comment == b.Comment && sameLocation(a.Location, b.Location) && maps.Equal(a.Properties, b.Properties)
 }
 
-func sameTable(a, b *catalog.Table) bool {
+// SameTable compares tables, but for their names and for what every write changes: statistics and times.
+func SameTable(a, b *catalog.Table) bool {
 	return a.Kind == b.Kind && a.Owner == b.Owner && a.ViewText == b.ViewText && a.ExpandedViewText == b.ExpandedViewText &&
 		slices.EqualFunc(a.PartitionKeys, b.PartitionKeys, catalog.Column.Equal) && sameStorage(a.Storage, b.Storage) &&
 		sameProperties(a.Properties, b.Properties, isSetting)

@@ -151,7 +151,7 @@ func (p *planner) oldTable(ctx context.Context, old catalog.TableName) error {
 	if err != nil {
 		return err
 	}
-	if now == nil || !sameTable(now, seen.Definition) || !now.Created.Equal(seen.Definition.Created) {
+	if now == nil || !SameTable(now, seen.Definition) || !now.Created.Equal(seen.Definition.Created) {
 		return tableConflict(old)
 	}
 	name, stays := p.names[old]
@@ -163,7 +163,7 @@ func (p *planner) oldTable(ctx context.Context, old catalog.TableName) error {
 			return err
 		}
 	}
-	if name != old || !sameTable(now, after.Definition) {
+	if name != old || !SameTable(now, after.Definition) {
 		p.Redefined = append(p.Redefined, old)
 	}
 	if others := p.since.Tables[old]; name != old && others != nil && slices.Contains(slices.Collect(maps.Values(others.Partitions)), nil) {
@@ -184,7 +184,7 @@ func (p *planner) oldTable(ctx context.Context, old catalog.TableName) error {
 	if name != old {
 		before.Alias = name
 		p.rename(old, definition)
-	} else if !sameTable(now, definition) || !sameStatistics(now.Properties, definition.Properties) {
+	} else if !SameTable(now, definition) || !sameStatistics(now.Properties, definition.Properties) {
 		p.add(changeTables, step{call: func(ctx context.Context) error { return putTable(ctx, p.target, old, definition) }})
 	}
 	return p.partitions(ctx, now, name)

@@ -101,7 +101,7 @@ func (r Restoration) oldTable(ctx context.Context, before *Table) error {
 		if err = r.Target.CreateTable(ctx, want); hiveerr.Is(err, hiveerr.NotFound) { // or its database
 			return nil
 		}
-	case now.Name != want.Name || !sameTable(now, want) || !sameStatistics(now.Properties, before.Definition.Properties):
+	case now.Name != want.Name || !SameTable(now, want) || !sameStatistics(now.Properties, before.Definition.Properties):
 		err = putTable(ctx, r.Target, now.Name, want)
 		if before.Whole && err != nil && !isTransient(err) {
 			if err = r.Target.DropTable(ctx, now.Name); err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/grace"
 	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/storage"
 )
@@ -23,12 +24,15 @@ func (tx *Tx) Commit(ctx context.Context) error {
 		return ErrEnded
 	}
 	if !tx.HasChanges() {
-		tx.release(ctx, true)
+		tx.release(ctx)
 		return nil
 	}
 	a := attempt{log: tx.log, tx: tx, settled: true}
 	err := a.run(ctx)
-	tx.release(ctx, a.settled)
+	if tx.unsettled = !a.settled; err == nil {
+		tx.committed = a.head.last
+	}
+	tx.release(ctx)
 	if !a.settled {
 		tx.log.untidy.Store(true)
 	} else if err == nil && len(a.entry.Trash) > 0 {
@@ -61,7 +65,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer l.committing.leave()
-	patient, cancel := withGrace(ctx)
+	patient, cancel := grace.Context(ctx)
 	defer cancel()
 	a.settled = false
 	if a.head, err = l.acquire(ctx, a.session); err != nil {
@@ -314,4 +318,6 @@ func (l *Log) syncFolders(ctx context.Context, paths []string) error {
 	})
 }
 
-func isDenied(err error) bool { return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) }
+func isDenied(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}

@@ -148,12 +148,12 @@ func (l *Log) syncHead(ctx context.Context) error { return l.files.SyncDir(ctx, 
 // create makes the log's folders, the head last and all at once.
 func (l *Log) create(ctx context.Context) error {
 	dir := l.place.Load().dir
-	if err := storage.MakeSharedDir(ctx, l.files, dir); err != nil {
+	if err := l.files.MakeDir(ctx, spelt(parent(dir))); err != nil {
 		return l.explain(err)
 	}
 	aside := l.path(headFolder + "-" + newID())
 	for _, folder := range []string{l.path(journalFolder), l.path(trashFolder), l.path(claimFolder), l.path(stateFolder), storage.Join(aside, (&head{}).name())} {
-		if err := l.files.MakeDir(ctx, folder); err != nil {
+		if err := storage.MakeSharedDir(ctx, l.files, folder); err != nil {
 			return l.explain(err)
 		}
 	}

@@ -216,19 +216,3 @@ func (l *Log) pause(ctx context.Context, attempt int) error {
 		return hiveerr.From(ctx.Err(), hiveerr.Canceled)
 	}
 }
-
-// gracePeriod is how long clearing up may go on after its caller's context has ended. The keeper does the rest.
-const gracePeriod = time.Second
-
-// withGrace returns a context that ends a little later than ctx.
-func withGrace(ctx context.Context) (context.Context, func()) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	timer := time.AfterFunc(time.Hour, cancel)
-	timer.Stop()
-	stop := context.AfterFunc(ctx, func() { timer.Reset(gracePeriod) })
-	return longer, func() {
-		stop()
-		timer.Stop()
-		cancel()
-	}
-}

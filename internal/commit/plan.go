@@ -120,6 +120,9 @@ func (p *filePlanner) planAttaches(ctx context.Context) error {
 			if next = append(next, v.children()...); a != nil {
 				p.entry.Attached = append(p.entry.Attached, *a)
 			}
+			if v.node.kind == staged {
+				p.tx.placed[v.node.source] = v.key
+			}
 			return err
 		})
 		if err != nil {
@@ -210,10 +213,11 @@ func (p *filePlanner) checkNothingUnseen(ctx context.Context) error {
 			}
 		}
 	}
-	folders := slices.DeleteFunc(slices.Collect(maps.Keys(p.tx.files.listings)), func(dir string) bool { return !doomed(dir) })
+	listings := p.tx.files.folders()
+	folders := slices.DeleteFunc(slices.Collect(maps.Keys(listings)), func(dir string) bool { return !listings[dir].done || !doomed(dir) })
 	return parallel.Each(ctx, fileWorkers, folders, func(ctx context.Context, dir string) error {
 		seen := map[string]bool{}
-		for _, info := range p.tx.files.listings[dir].entries {
+		for _, info := range listings[dir].entries {
 			seen[storage.Base(info.Path)] = true
 		}
 		entries, err := p.tx.log.files.List(ctx, dir)

@@ -100,7 +100,7 @@ func (l *Log) newSession(ctx context.Context) (*session, error) {
 	s.renewed.Store(&now)
 	alive := l.claimPath(s.id, aliveClaim)
 	if !l.place.Load().local {
-		return s, l.files.MakeDir(ctx, storage.Join(alive, "0"))
+		return s, storage.MakeSharedDir(ctx, l.files, storage.Join(alive, "0"))
 	}
 	if err := writeFile(ctx, l.files, alive, nil); err != nil {
 		return nil, err

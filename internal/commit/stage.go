@@ -59,7 +59,7 @@ func (tx *Tx) newStage(ctx context.Context, s *session, anchor string) (string, 
 		names = append(names, string(name))
 	}
 	tx.stages = append(tx.stages, made)
-	if err := tx.log.files.MakeDir(ctx, storage.Join(made.claim, names...)); err != nil {
+	if err := storage.MakeSharedDir(ctx, tx.log.files, storage.Join(made.claim, names...)); err != nil {
 		return "", tx.log.explain(err)
 	}
 	return made.dir, nil

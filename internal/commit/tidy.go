@@ -157,8 +157,7 @@ func (l *Log) removeTrashFolders(ctx context.Context, v version, e *entry) error
 		}
 		return l.files.RemoveAll(ctx, dir+"-purged")
 	}
-	later := l.Snapshot()
-	later.history.Store(&history{base: v, head: &head{last: v}})
+	later := l.snapshotAt(v)
 	for _, dir := range e.Trash {
 		_, err := later.reach(ctx, dir, remove)
 		if isGone(err) { // it went with later trash, or the commit never became part of the log

@@ -3,25 +3,31 @@ package commit
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/storage"
 )
 
 // tree is a transaction's file system: its snapshot, with changes laid over it that touch nothing real.
 type tree struct {
-	tx *Tx
+	tx     *Tx
+	frozen bool
+	*memo
 
 	mu       sync.RWMutex
 	top      node                         // its children are file systems, such as "file://"
 	detached map[string]*storage.FileInfo // what has been removed or renamed, by its path in the snapshot
+}
 
-	// Listings are remembered, so that what is overwritten is what was read, whatever other engines add meanwhile.
+// memo remembers listings, so that what is overwritten is what was read, whatever other engines add meanwhile.
+type memo struct {
 	listing  sync.Mutex
 	listings map[string]*listing
 }
@@ -108,7 +114,14 @@ func replace[T any](t *tree, m map[string]*T, key string, value *T) {
 	})
 }
 
-func (t *tree) remembered(base string) (listing, bool) {
+// folders returns what has been listed so far.
+func (t *memo) folders() map[string]*listing {
+	t.listing.Lock()
+	defer t.listing.Unlock()
+	return maps.Clone(t.listings)
+}
+
+func (t *memo) remembered(base string) (listing, bool) {
 	t.listing.Lock()
 	defer t.listing.Unlock()
 	if known := t.listings[base]; known != nil && known.done {
@@ -118,7 +131,7 @@ func (t *tree) remembered(base string) (listing, bool) {
 }
 
 // remember keeps the first finished listing of a folder, and returns that.
-func (t *tree) remember(base string, found listing) listing {
+func (t *memo) remember(base string, found listing) listing {
 	t.listing.Lock()
 	defer t.listing.Unlock()
 	if known := t.listings[base]; known == nil || !known.done {
@@ -203,6 +216,9 @@ func (t *tree) list(ctx context.Context, key, dir string) ([]storage.FileInfo, e
 }
 
 func (t *tree) read(ctx context.Context, path string, do func(key string) error) error {
+	if !t.frozen && t.tx.ended.Load() {
+		return ErrEnded
+	}
 	key, err := t.tx.key(ctx, path)
 	if err != nil {
 		return err
@@ -213,6 +229,9 @@ func (t *tree) read(ctx context.Context, path string, do func(key string) error)
 }
 
 func (t *tree) change(ctx context.Context, path string, do func(key string) error) error {
+	if t.frozen {
+		return overlay.ErrReadOnly
+	}
 	key, err := t.tx.keyToChange(ctx, path)
 	if err != nil {
 		return err
@@ -253,7 +272,7 @@ func (t *tree) Open(ctx context.Context, path string) (file storage.File, err er
 	err = t.read(ctx, path, func(key string) error {
 		switch n, base := t.resolve(key); {
 		case n != nil && n.kind == staged:
-			file, err = t.tx.log.files.Open(ctx, n.source)
+			file, err = t.tx.openStaged(ctx, n.source)
 		case base != "":
 			file, err = t.tx.snapshot.Files().Open(ctx, base)
 		default:
@@ -274,8 +293,8 @@ func (t *tree) mustBeFree(ctx context.Context, key string) error {
 
 // Create makes a file that appears when it is closed.
 func (t *tree) Create(ctx context.Context, path string) (storage.Writer, error) {
-	if err := t.read(ctx, path, func(key string) error { return t.mustBeFree(ctx, key) }); err != nil {
-		return nil, storage.Error(err, path)
+	if err := t.change(ctx, path, func(key string) error { return t.mustBeFree(ctx, key) }); err != nil {
+		return nil, err
 	}
 	draft, err := t.tx.Draft(ctx, path)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/grace"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
 )
@@ -24,6 +25,11 @@ type Tx struct {
 	drafts   atomic.Uint64
 	ended    atomic.Bool
 
+	decided   chan struct{} // closed once it has ended, and the fields below are final
+	committed version
+	placed    map[string]string // where the commit put each staged file
+	unsettled bool              // the commit could not be undone at once
+
 	locking gate
 	locks   map[catalog.TableName]string // their claims
 
@@ -33,6 +39,7 @@ type Tx struct {
 
 	mu        sync.Mutex
 	session   *session
+	holders   int      // of the snapshot and the staged files: the transaction until it ends, and its frozen views
 	count     int      // of changes
 	undo      []func() // for those of the statements in progress
 	depth     int
@@ -44,10 +51,11 @@ type Tx struct {
 func (l *Log) Begin() *Tx {
 	tx := &Tx{
 		log: l, id: newID(), snapshot: l.Snapshot(), locking: newGate(), locks: map[catalog.TableName]string{},
+		decided: make(chan struct{}), placed: map[string]string{}, holders: 1,
 		stageOf: map[string]string{}, fetched: map[catalog.TableName]bool{}, locations: map[string]bool{},
 	}
 	tx.changes = overlay.NewChanges(watchedCatalog{tx.snapshot.Catalog(), tx}, tx)
-	tx.files.tx, tx.files.detached, tx.files.listings = tx, map[string]*storage.FileInfo{}, map[string]*listing{}
+	tx.files.tx, tx.files.detached, tx.files.memo = tx, map[string]*storage.FileInfo{}, &memo{listings: map[string]*listing{}}
 	return tx
 }
 
@@ -135,9 +143,6 @@ func (tx *Tx) Do(statement func() error) (err error) {
 }
 
 func (tx *Tx) key(ctx context.Context, path string) (string, error) {
-	if err := tx.BeforeRead(ctx); err != nil {
-		return "", err
-	}
 	p, err := tx.log.locate(ctx)
 	if err != nil {
 		return "", err
@@ -225,7 +230,10 @@ func (c watchedCatalog) Partitions(ctx context.Context, name catalog.TableName, 
 // the transaction then is as if it had begun later.
 func (tx *Tx) advance(ctx context.Context) error {
 	h, err := tx.snapshot.refresh(ctx)
-	if err != nil || len(h.finished()) == 0 {
+	tx.mu.Lock()
+	reading := tx.holders > 1
+	tx.mu.Unlock()
+	if err != nil || reading || len(h.finished()) == 0 {
 		return err
 	}
 	tx.files.mu.Lock()
@@ -242,7 +250,7 @@ func (tx *Tx) advance(ctx context.Context) error {
 
 // hasRead reports whether a commit changed something that the transaction has read or changed.
 func (tx *Tx) hasRead(e *entry) bool {
-	for base := range tx.files.listings {
+	for base := range tx.files.folders() {
 		if e.changesFolder(base) {
 			return true
 		}
@@ -309,27 +317,39 @@ func (tx *Tx) SetState(ctx context.Context, name string, state []byte) error {
 // Rollback ends the transaction, and frees what it holds. What cannot be freed at once is freed later.
 func (tx *Tx) Rollback(ctx context.Context) {
 	if tx.ended.CompareAndSwap(false, true) {
-		tx.release(ctx, true)
+		tx.release(ctx)
 	}
 }
 
-// release frees what the transaction holds; its staged files only if they are settled.
-func (tx *Tx) release(ctx context.Context, settled bool) {
-	tx.snapshot.Close()
+// release frees what an ended transaction holds.
+func (tx *Tx) release(ctx context.Context) {
+	close(tx.decided)
 	for _, path := range tx.locks {
 		tx.log.discard(ctx, stage{claim: path})
 	}
+	tx.letGo(ctx)
+}
+
+// letGo frees the snapshot and the staged files, if the caller is the last to hold them.
+func (tx *Tx) letGo(ctx context.Context) {
+	tx.mu.Lock()
+	tx.holders--
+	last, s := tx.holders == 0, tx.session
+	tx.mu.Unlock()
+	if !last {
+		return
+	}
+	tx.snapshot.Close()
 	tx.staging.Lock()
 	defer tx.staging.Unlock()
-	if settled {
-		tx.log.discard(ctx, tx.stages...)
-	} else {
+	if tx.unsettled {
 		tx.log.leaveLitter(tx.stages...)
+		tx.log.untidy.Store(true)
+	} else {
+		tx.log.discard(ctx, tx.stages...)
 	}
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	if tx.session != nil {
-		tx.session.users.Add(-1)
+	if s != nil {
+		s.users.Add(-1)
 	}
 }
 
@@ -338,7 +358,7 @@ func (l *Log) discard(ctx context.Context, litter ...stage) {
 	if len(litter) == 0 {
 		return
 	}
-	ctx, cancel := withGrace(ctx)
+	ctx, cancel := grace.Context(ctx)
 	defer cancel()
 	for _, s := range litter {
 		if l.removeStage(ctx, s) != nil {

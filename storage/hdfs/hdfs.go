@@ -160,6 +160,10 @@ func (f *FileSystem) MakeDir(ctx context.Context, dir string) error {
 
 // makeDir makes a directory and its missing parents, and returns its mode.
 func (c *client) makeDir(name string) (fs.FileMode, error) {
+	return c.makeDirWith(name, storage.DirMode)
+}
+
+func (c *client) makeDirWith(name string, modeUnder func(parent fs.FileMode) fs.FileMode) (fs.FileMode, error) {
 	existing := name
 	info, err := c.Stat(existing)
 	for errors.Is(err, fs.ErrNotExist) && existing != "/" {
@@ -174,7 +178,7 @@ func (c *client) makeDir(name string) (fs.FileMode, error) {
 	case existing == name:
 		return info.Mode(), nil
 	}
-	mode := storage.DirMode(info.Mode())
+	mode := modeUnder(info.Mode())
 	return mode, c.MkdirAll(name, mode)
 }
 

@@ -2,7 +2,6 @@ package hdfs
 
 import (
 	"context"
-	"path"
 
 	"github.com/hivedriver/hive/storage"
 )
@@ -10,10 +9,7 @@ import (
 // MakeSharedDir implements [storage.Sharer].
 func (f *FileSystem) MakeSharedDir(ctx context.Context, dir string) error {
 	return f.on(ctx, dir, func(c *client, name string) error {
-		parent, err := c.makeDir(path.Dir(name))
-		if err != nil {
-			return err
-		}
-		return c.MkdirAll(name, storage.SharedDirMode(parent))
+		_, err := c.makeDirWith(name, storage.SharedDirMode)
+		return err
 	})
 }

@@ -135,7 +135,9 @@ func (fileSystem) MakeDir(ctx context.Context, dir string) error {
 }
 
 // makeDir makes a directory and its missing parents, and returns its mode.
-func makeDir(name string) (fs.FileMode, error) {
+func makeDir(name string) (fs.FileMode, error) { return makeDirWith(name, storage.DirMode) }
+
+func makeDirWith(name string, modeUnder func(parent fs.FileMode) fs.FileMode) (fs.FileMode, error) {
 	info, err := os.Stat(name)
 	switch {
 	case err == nil && info.IsDir():
@@ -145,11 +147,11 @@ func makeDir(name string) (fs.FileMode, error) {
 	case !errors.Is(err, fs.ErrNotExist) || filepath.Dir(name) == name:
 		return 0, err
 	}
-	parent, err := makeDir(filepath.Dir(name))
+	parent, err := makeDirWith(filepath.Dir(name), modeUnder)
 	if err != nil {
 		return 0, err
 	}
-	mode := storage.DirMode(parent)
+	mode := modeUnder(parent)
 	if err := os.Mkdir(name, mode); err != nil {
 		if info, statErr := os.Stat(name); statErr == nil && info.IsDir() { // someone else just made it
 			return info.Mode(), nil

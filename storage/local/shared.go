@@ -2,8 +2,6 @@ package local
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/hivedriver/hive/storage"
@@ -12,17 +10,7 @@ import (
 // MakeSharedDir implements [storage.Sharer].
 func (fileSystem) MakeSharedDir(ctx context.Context, dir string) error {
 	return on(ctx, dir, func(name string) error {
-		name = filepath.Clean(name)
-		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			return nil
-		}
-		parent, err := makeDir(filepath.Dir(name))
-		if err == nil {
-			_, err = makeDir(name)
-		}
-		if err == nil {
-			_ = os.Chmod(name, storage.SharedDirMode(parent)|parent&fs.ModeSetgid) // as in Create
-		}
+		_, err := makeDirWith(filepath.Clean(name), storage.SharedDirMode)
 		return err
 	})
 }

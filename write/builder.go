@@ -1,0 +1,87 @@
+package write
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/govalue"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Builder describes a [Sink]. Each method returns a changed copy.
+type Builder struct {
+	tx      *warehouse.Tx
+	name    catalog.TableName
+	static  map[string]any
+	hints   map[string]string
+	request Request
+}
+
+// Into starts a write that appends to a table, within a transaction.
+func Into(tx *warehouse.Tx, name catalog.TableName) Builder { return Builder{tx: tx, name: name} }
+
+// Partition gives a partition key one Go value for all rows, which then leave its column out.
+func (b Builder) Partition(key string, value any) Builder {
+	b.static = merged(b.static, map[string]any{key: value})
+	return b
+}
+
+// Overwrite makes the write replace rows: see [Request].
+func (b Builder) Overwrite() Builder {
+	b.request.Overwrite = true
+	return b
+}
+
+// Options overrides options of the warehouse and the table, as an OPTIONS hint does.
+func (b Builder) Options(settings map[string]string) Builder {
+	b.hints = merged(b.hints, settings)
+	return b
+}
+
+// Policy sets the custom commit policy. It runs last, unless the options list "custom" among the policies.
+func (b Builder) Policy(policy Policy) Builder {
+	b.request.Policy = policy
+	return b
+}
+
+func merged[V any](old, added map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, old)
+	maps.Copy(all, added)
+	return all
+}
+
+// Build starts the write.
+func (b Builder) Build(ctx context.Context) (*Sink, error) {
+	view, request := b.tx.View(), b.request
+	if err := b.tx.Flush(ctx); err != nil {
+		return nil, err
+	}
+	if request.Overwrite {
+		if err := b.tx.Lock(ctx, b.name); err != nil {
+			return nil, err
+		}
+	}
+	definition, err := view.Catalog.Table(ctx, b.name)
+	if err != nil {
+		return nil, err
+	}
+	if request.Table, err = scan.Describe(ctx, view, definition); err != nil {
+		return nil, err
+	}
+	if request.Options, err = view.Warehouse.Options.ForTable(definition.Properties, b.hints); err != nil {
+		return nil, err
+	}
+	request.Static = map[string]types.Value{}
+	for key, x := range b.static {
+		if request.Static[key], err = govalue.Of(x, options.TimeZone.Get(request.Options)); err != nil {
+			return nil, hiveerr.From(err, hiveerr.BadValue).InColumn(key)
+		}
+	}
+	return New(ctx, b.tx, request)
+}

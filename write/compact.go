@@ -1,0 +1,157 @@
+package write
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+// Compact merges the small files of a table, as ALTER TABLE ... CONCATENATE does: in each partition that has
+// the request's static values, those under three quarters of compaction.file-size. It locks the table.
+// The rows stay the same, so no commit policy runs.
+func Compact(ctx context.Context, tx *warehouse.Tx, request Request) (err error) {
+	defer nameTable(&err, request.Table)
+	shape, err := newShape(request)
+	if err != nil {
+		return err
+	}
+	return tx.Do(ctx, func() error {
+		if err := tx.Lock(ctx, request.Table.Definition.Name); err != nil {
+			return err
+		}
+		partitions, err := partitionsLike(ctx, tx.View(), request.Table, shape)
+		for i := 0; err == nil && i < len(partitions); i++ {
+			err = compact(ctx, tx, request, partitions[i], false)
+		}
+		return err
+	})
+}
+
+// partitionsLike returns the partitions that have a shape's static values, or nil for a table that has none.
+func partitionsLike(ctx context.Context, view *warehouse.View, table *scan.Table, shape *shape) ([]*catalog.Partition, error) {
+	if table.PartitionKeys == 0 {
+		return []*catalog.Partition{nil}, nil
+	}
+	names, err := view.Catalog.PartitionNames(ctx, table.Definition.Name)
+	if err != nil {
+		return nil, err
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		values, err := catalog.PartitionValues(name)
+		if err != nil || len(values) != table.PartitionKeys {
+			return true
+		}
+		for i, text := range usualTexts(table.KeyColumns(), values) {
+			if shape.static[i] != "" && shape.static[i] != text {
+				return true
+			}
+		}
+		return false
+	})
+	if len(names) == 0 && len(shape.dynamic) < len(shape.keys) {
+		return nil, hiveerr.New(hiveerr.NotFound, "no partition has the values given")
+	}
+	return view.Catalog.Partitions(ctx, table.Definition.Name, names)
+}
+
+// usualTexts returns partition values as this package spells them.
+func usualTexts(keys []types.Field, values []string) []string {
+	usual := slices.Clone(values)
+	for i, key := range keys {
+		if value := scan.PartitionValue(values[i], key.Type); !value.Null {
+			usual[i] = scan.PartitionText(value)
+		}
+	}
+	return usual
+}
+
+func compactionSize(settings options.Set) int64 {
+	if options.CompactionFileSize.Given(settings) {
+		return options.CompactionFileSize.Get(settings)
+	}
+	return options.RollingFileSize.Get(settings)
+}
+
+// compactOwn merges the files that the transaction has written to the partitions, if the table is still what it was.
+func (s *Sink) compactOwn(partitions []*partition) func(context.Context) error {
+	tx, request, written := s.tx, s.request, names(partitions)
+	return func(ctx context.Context) error {
+		name := request.Table.Definition.Name
+		now, err := tx.View().Catalog.Table(ctx, name)
+		if hiveerr.Is(err, hiveerr.NotFound) || err == nil && !sameDefinition(now, request.Table.Definition) {
+			return nil
+		}
+		definitions := []*catalog.Partition{nil}
+		if err == nil && request.Table.PartitionKeys > 0 {
+			definitions, err = tx.View().Catalog.Partitions(ctx, name, written)
+		}
+		for i := 0; err == nil && i < len(definitions); i++ {
+			err = compact(ctx, tx, request, definitions[i], true)
+		}
+		nameTable(&err, request.Table)
+		return err
+	}
+}
+
+// compact merges the small files of one partition; with own, only those that the transaction wrote.
+func compact(ctx context.Context, tx *warehouse.Tx, request Request, definition *catalog.Partition, own bool) error {
+	stored, size := request.Table.Storage(definition), compactionSize(request.Options)
+	files, err := scan.ListFiles(ctx, tx.View().Files, stored.Location)
+	if err != nil {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(file storage.FileInfo) bool { return file.Size >= size/4*3 || own && !tx.Created(file.Path) })
+	fewest := max(int64(stored.Buckets), 1, (totalSize(files)+size-1)/size)
+	if count := int64(len(files)); count <= fewest || own && totalSize(files)/count >= options.CompactionSmallFileSize.Get(request.Options) {
+		return nil
+	}
+	request.Static, request.Overwrite = nil, false
+	sink, err := open(ctx, tx, request, definition, files)
+	if err != nil {
+		return err
+	}
+	defer sink.Abort()
+	read := scan.Request{Table: request.Table, Columns: request.Table.StoredColumns(), Workers: 1}
+	if read.Options, err = request.Options.With(options.TableScope, map[string]string{options.Streaming.Key: "false"}); err != nil {
+		return err
+	}
+	if definition != nil {
+		read.Partitions = []*catalog.Partition{definition}
+	}
+	for _, file := range files {
+		read.Files = append(read.Files, file.Path)
+	}
+	sink.partition(sink.shape.static).replaced = read.Files
+	if err := copyRows(ctx, tx.View(), read, sink.NewWriter()); err != nil {
+		return err
+	}
+	_, err = sink.Finish(ctx)
+	return err
+}
+
+func copyRows(ctx context.Context, view *warehouse.View, read scan.Request, out *Writer) error {
+	source, err := scan.New(view, read)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	for batch, err := range source.Batches(ctx) {
+		if err == nil {
+			err = out.Write(ctx, batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if bad := source.Progress().BadCells; bad > 0 {
+		return hiveerr.New(hiveerr.BadValue, "the files cannot be merged: %d of their cells do not parse, and their text would be lost", bad)
+	}
+	return nil
+}
