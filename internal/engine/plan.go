@@ -138,7 +138,7 @@ func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder,
 	optimizer := optimize.Optimizer{View: view, Env: s.env(r), IDs: binder.IDs, Disabled: disabled}
 	err = optimizer.Optimize(r.ctx, roots...)
 	for i := 0; err == nil && i < len(roots); i++ {
-		_, err = isEndless(*roots[i])
+		_, err = isEndless(*roots[i], map[*plan.Shared]bool{})
 	}
 	return optimizer.UsedEstimates, err
 }

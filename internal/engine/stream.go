@@ -7,17 +7,19 @@ import (
 )
 
 // isEndless reports whether a node's rows never end. It refuses one that would wait for the end of such rows.
-func isEndless(node plan.Node) (bool, error) {
+func isEndless(node plan.Node, checked map[*plan.Shared]bool) (bool, error) {
 	inputs := node.Inputs()
 	switch n := node.(type) {
 	case *plan.Scan:
 		return options.Streaming.Get(n.Options) && !n.Lookup, nil
 	case *plan.Read:
-		inputs = []*plan.Node{&n.Shared.Root}
+		if !checked[n.Shared] {
+			checked[n.Shared], inputs = true, []*plan.Node{&n.Shared.Root}
+		}
 	}
 	endless := false
 	for _, input := range inputs {
-		below, err := isEndless(*input)
+		below, err := isEndless(*input, checked)
 		if err != nil {
 			return false, err
 		}

@@ -1,0 +1,70 @@
+// Command bench runs each workload on the driver and on DuckDB, through database/sql, on the same files
+// and in the same run. It compares their results, and prints times and ratios.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime/pprof"
+)
+
+type settings struct {
+	dir, options string
+	scale             float64
+	runs              int
+	only              *regexp.Regexp
+	explain           bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var s settings
+	cache, _ := os.UserCacheDir() // without one, the data goes in the working directory
+	flag.StringVar(&s.dir, "dir", filepath.Join(cache, "hive-bench"), "where the generated data is kept")
+	flag.StringVar(&s.options, "options", "", "options for the driver's data source name, as key=value&key=value")
+	flag.Float64Var(&s.scale, "scale", 1, "the scale factor of TPC-H and TPC-DS")
+	flag.IntVar(&s.runs, "runs", 5, "timed runs of each workload, after one that is compared; the fastest counts")
+	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query")
+	only := flag.String("only", "", "a regular expression for the workloads to run, such as tpch/ or scan/")
+	profile := flag.String("cpuprofile", "", "write a profile of the driver alone to this file")
+	flag.Parse()
+
+	var err error
+	if s.only, err = regexp.Compile(*only); err != nil {
+		log.Fatal(err)
+	}
+	if err := run(s, *profile); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(s settings, profile string) error {
+	if profile != "" {
+		file, err := os.Create(profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	failures := 0
+	printHeading()
+	for _, suite := range suites {
+		failed, err := suite.run(s, profile != "")
+		if err != nil {
+			return fmt.Errorf("%s: %w", suite.name, err)
+		}
+		failures += failed
+	}
+	if failures > 0 {
+		return fmt.Errorf("%d workloads failed or gave other results than DuckDB's", failures)
+	}
+	return nil
+}
