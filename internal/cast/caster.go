@@ -1,6 +1,8 @@
 package cast
 
 import (
+	"sync"
+
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -200,15 +202,27 @@ func Value(v types.Value, to types.Type, mode Mode) (types.Value, error) {
 		v.Type = to
 		return v, nil
 	}
-	c, err := New(v.Type, to, mode)
-	if err != nil || v.Null {
+	if err := Check(v.Type, to); err != nil || v.Null {
 		return types.NullValue(to), err
 	}
-	c.flat.Reset(v.Type)
-	c.flat.AppendValue(v)
-	out, err := c.Cast(&c.flat, nil)
-	if err != nil {
-		return types.NullValue(to), err
+	pair := scratch.Get().(*[2]vector.Vector)
+	defer scratch.Put(pair)
+	in, out := &pair[0], &pair[1]
+	in.Reset(v.Type)
+	in.AppendValue(v)
+	if to.IsNested() {
+		out = newCaster(v.Type, to, mode).cast(in, nil)
+	} else {
+		out.Allocate(to, 1)
+		primitiveConversion(v.Type, to, mode)(out, in)
+	}
+	if mode == Strict {
+		if err := findFailure(in, 0, out, 0); err != nil {
+			return types.NullValue(to), err
+		}
 	}
 	return out.Value(0), nil
 }
+
+// scratch holds the vectors in which single values are converted, as a long VALUES list has many.
+var scratch = sync.Pool{New: func() any { return new([2]vector.Vector) }}

@@ -43,7 +43,7 @@ func families() []family {
 		{"Regular expressions", regexpFunctions()},
 		{"Dates and times", slices.Concat(dateFunctions(), timeFunctions())},
 		{"Collections", collectionFunctions()},
-		{"JSON and URLs", slices.Concat(jsonFunctions(), urlFunctions())},
+		{"JSON, XML and URLs", slices.Concat(jsonFunctions(), xpathFunctions(), urlFunctions())},
 		{"Encodings", encodingFunctions()},
 		{"Hashes, ciphers and masks", slices.Concat(hashFunctions(), maskFunctions())},
 		{"Session", sessionFunctions()},
@@ -72,15 +72,15 @@ func functions() *registry {
 		shared.forms, shared.families = map[string][]form{}, families()
 		for _, f := range shared.families {
 			for i := range f.declarations {
-				d := &f.declarations[i]
-				shared.add(form{d, sync.OnceValue(func() signature { return parseSignature(d.signature) })})
+				shared.add(&f.declarations[i])
 			}
 		}
 	})
 	return &shared
 }
 
-func (r *registry) add(f form) {
+func (r *registry) add(d *declaration) {
+	f := form{d, sync.OnceValue(func() signature { return parseSignature(d.signature) })}
 	for name := range strings.FieldsSeq(f.names) {
 		r.forms[name] = append(r.forms[name], f)
 	}
