@@ -16,6 +16,8 @@ const (
 
 // tables says, for each byte of a window, what a tag there would mean. Working that out for all bytes with vector
 // instructions is cheaper than for the true tags one by one, where each must wait for the length of the last.
+//
+//nolint:unused // the assembly uses it
 type tables struct {
 	length   [window + 64]uint8 // of the output; 0 for a tag that one 32-byte move cannot serve
 	size     [window + 64]uint8 // of the tag, with its literal
@@ -24,6 +26,8 @@ type tables struct {
 }
 
 // patterns[n] is the shuffle that repeats n bytes.
+//
+//nolint:unused // the assembly uses it
 var patterns = func() (shuffles [16][64]byte) {
 	for n := 1; n < len(shuffles); n++ {
 		for i := range shuffles[n] {

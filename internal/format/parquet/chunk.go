@@ -81,9 +81,9 @@ func (q quirks) parseChunk(metadata *chunkMetadata, leaf *node, rows int64, type
 	if q.shortChunks {
 		c.Length = min(c.Length+100, fileSize-c.Offset)
 	}
-	if typeOrder && !q.hasBadBounds(leaf) && metadata.ColumnIndexLength > 0 && metadata.OffsetIndexLength > 0 {
+	c.offsetIndex = fetch.Range{Offset: metadata.OffsetIndexOffset, Length: int64(metadata.OffsetIndexLength)}
+	if typeOrder && !q.hasBadBounds(leaf) && c.offsetIndex.Length > 0 {
 		c.columnIndex = fetch.Range{Offset: metadata.ColumnIndexOffset, Length: int64(metadata.ColumnIndexLength)}
-		c.offsetIndex = fetch.Range{Offset: metadata.OffsetIndexOffset, Length: int64(metadata.OffsetIndexLength)}
 	}
 	return c, nil
 }
@@ -107,8 +107,11 @@ func (q quirks) parseBounds(column *columnMetadata, leaf *node, typeOrder bool) 
 	return b
 }
 
+// plainDictionary is the older name of dictionary encoding, and the one that every reader knows.
+const plainDictionary spec.Encoding = 2
+
 func isDictionary(encoding spec.Encoding) bool {
-	return encoding == spec.PlainDictionary || encoding == spec.RLEDictionary
+	return encoding == plainDictionary || encoding == spec.RLEDictionary
 }
 
 func isAllDictionary(column *columnMetadata) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parquet-go/bitpack/unsafecast"
 
+	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/format/fetch"
 	"github.com/hivedriver/hive/types"
@@ -21,6 +22,7 @@ var errBadLevel = corrupt("a page has a level or a code that is out of range")
 // at which the leaf's innermost list has an element; outside lists, for every entry.
 type column struct {
 	pages
+	in         *format.Input
 	slotLevel  uint32 // the definition level from which an entry has a row
 	keepLevels bool   // an enclosing struct or list is built from the levels
 	row        int64  // the next of the row group
@@ -36,9 +38,9 @@ type column struct {
 	gathered             fetch.Buffer
 }
 
-func (c *column) start(chunk *chunk, stream *fetch.Stream) {
+func (c *column) start(in *format.Input, chunk *chunk, stream *fetch.Stream) {
 	c.pages.start(chunk, stream)
-	c.row, c.ahead = 0, nil
+	c.in, c.row, c.ahead = in, 0, nil
 }
 
 func (c *column) release() {
@@ -48,6 +50,11 @@ func (c *column) release() {
 
 // read returns n rows, from the one numbered first. Only the selected ones (nil: all) need be right.
 func (c *column) read(ctx context.Context, first int64, n int, selected []uint32) (*vector.Vector, error) {
+	if first-c.row >= int64(c.left)+farRows && c.canJump(*c.in, c.chunk) {
+		if err := c.jump(ctx, first); err != nil {
+			return nil, err
+		}
+	}
 	if err := c.skip(ctx, first-c.row); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ type footer struct {
 
 type rowGroup struct {
 	rows   int64
-	middle int64 // the offset that decides which byte range owns the group
+	place  fetch.Range // decides which byte ranges own the rows
 	chunks []chunk
 }
 
@@ -40,7 +40,7 @@ type chunk struct {
 	uncompressed             int64
 	distinct                 int64 // 0 if unknown
 	bounds                   bounds
-	columnIndex, offsetIndex fetch.Range // empty if there is no page index to trust
+	columnIndex, offsetIndex fetch.Range // empty if there is none to trust
 	bloomOffset              int64
 	codec                    spec.CompressionCodec
 	allDictionary            bool // every value is in the dictionary
@@ -112,7 +112,7 @@ func parseFooter(data []byte, fileSize int64) (*footer, error) {
 		if group.Rows == 0 {
 			continue
 		}
-		chunks, start, size := make([]chunk, len(leaves)), fileSize, int64(0)
+		chunks, start, size := make([]chunk, len(leaves)), fileSize-1, int64(0)
 		for i, leaf := range leaves {
 			typeOrder := i < len(metadata.ColumnOrders) && metadata.ColumnOrders[i].Value != nil
 			if chunks[i], err = writer.parseChunk(&group.Chunks[i], leaf, group.Rows, typeOrder, fileSize); err != nil {
@@ -120,7 +120,7 @@ func parseFooter(data []byte, fileSize int64) (*footer, error) {
 			}
 			start, size = min(start, chunks[i].Offset), size+chunks[i].Length
 		}
-		f.groups = append(f.groups, rowGroup{rows: group.Rows, middle: min(start+size/2, fileSize-1), chunks: chunks})
+		f.groups = append(f.groups, rowGroup{rows: group.Rows, place: fetch.Range{Offset: start, Length: min(size, fileSize-start)}, chunks: chunks})
 		f.size += int64(unsafe.Sizeof(rowGroup{})) + int64(len(chunks))*int64(unsafe.Sizeof(chunk{}))
 	}
 	return f, nil

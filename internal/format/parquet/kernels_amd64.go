@@ -40,9 +40,9 @@ var reversals = func() (shuffles [9][16]byte) {
 }()
 
 // spreads32[m] and spreads64[m] give the source of each 32-bit lane, or -1, where m has a bit for each value that is NULL.
-var spreads32, spreads64 = spreadTable(1), spreadTable(2)
+var spreads32, spreads64 = spreadTable(1), spreadTable(2) //nolint:unused // the assembly reads them
 
-func spreadTable(lanesPerValue int) (table [256][8]int8) {
+func spreadTable(lanesPerValue int) (table [256][8]int8) { //nolint:unused // it serves the assembly
 	for mask := range table {
 		next := int8(0)
 		for lane := range 8 {

@@ -22,7 +22,7 @@ type pruner struct {
 	conditions []condition
 	impossible bool // NULL is not wanted of a column that the file lacks
 	decoder    boundsDecoder
-	whole      [1]rowRange
+	owned      [1]rowRange
 }
 
 // condition is the values that are wanted of a column whose statistics can be trusted.
@@ -59,7 +59,7 @@ func (p *pruner) mayMatch(c *condition, b bounds) bool {
 }
 
 // keptRows consults statistics, Bloom filters and page indexes, in the order of their cost.
-func (p *pruner) keptRows(ctx context.Context, group *rowGroup) ([]rowRange, error) {
+func (p *pruner) keptRows(ctx context.Context, group *rowGroup, owned rowRange) ([]rowRange, error) {
 	if p.impossible {
 		return nil, nil
 	}
@@ -68,8 +68,8 @@ func (p *pruner) keptRows(ctx context.Context, group *rowGroup) ([]rowRange, err
 			return nil, nil
 		}
 	}
-	p.whole[0] = rowRange{0, group.rows}
-	kept := p.whole[:]
+	p.owned[0] = owned
+	kept := p.owned[:]
 	for i := 0; i < len(p.conditions) && len(kept) > 0; i++ {
 		c := &p.conditions[i]
 		chunk := &group.chunks[c.leaf.leaf]
@@ -77,7 +77,7 @@ func (p *pruner) keptRows(ctx context.Context, group *rowGroup) ([]rowRange, err
 			return nil, err
 		}
 		if chunk.columnIndex.Length > 0 && group.rows >= minIndexedRows && !p.wantsAll(c, chunk.bounds) {
-			pages, err := p.keptPages(ctx, c, chunk, group.rows)
+			pages, err := p.keptPages(ctx, c, chunk)
 			if err != nil {
 				return nil, err
 			}

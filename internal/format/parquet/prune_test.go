@@ -97,6 +97,44 @@ func TestStatisticsAndPageIndexPrune(t *testing.T) {
 	}
 }
 
+func TestWorkersShareALargeRowGroup(t *testing.T) {
+	type row struct {
+		ID   int32 `parquet:"id"`
+		Kind int32 `parquet:"kind,dict"`
+	}
+	rows := make([]row, 800_001)
+	for i := range rows {
+		rows[i] = row{int32(i), int32(i % 1001)}
+	}
+	f, in := table(t, "id:int,kind:int"), formattest.Input(foreign(t, rows, library.PageBufferSize(50_000)))
+	r := f.NewReader(f.Columns())
+	defer r.Close()
+	for _, size := range []int64{in.Info.Size/2 + 1, in.Info.Size / 100} {
+		next, busy := 0, map[int64]bool{}
+		for start := int64(0); start < in.Info.Size; start += size {
+			check(t, r.Open(t.Context(), in, start, size, nil))
+			for n, _ := r.Next(t.Context()); n > 0; n, _ = r.Next(t.Context()) {
+				ids, err := r.Column(t.Context(), 0, nil)
+				check(t, err)
+				kinds, err := r.Column(t.Context(), 1, nil)
+				check(t, err)
+				for i := range n {
+					if got := (row{int32(ids.Int(i)), int32(kinds.Int(i))}); got != rows[next+i] {
+						t.Fatalf("row %d is %v", next+i, got)
+					}
+				}
+				next, busy[start] = next+n, true
+			}
+		}
+		if next != len(rows) || len(busy) < 2 {
+			t.Errorf("%d ranges of %d bytes gave %d rows", len(busy), size, next)
+		}
+	}
+	if read := bytesRead(in); int64(read) > in.Info.Size*9/4 || in.Counters.RowGroupsRead.Load() != 2 {
+		t.Errorf("two passes over %d bytes read %d, and %d row groups", in.Info.Size, read, in.Counters.RowGroupsRead.Load())
+	}
+}
+
 func TestBloomFiltersAndDictionariesPrune(t *testing.T) {
 	type row struct {
 		Small int32  `parquet:"small"`

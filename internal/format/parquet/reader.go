@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"slices"
 
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/internal/format/fetch"
@@ -15,9 +16,12 @@ const (
 	batchBytes = 8 << 20
 	// maxCountedRows is the most rows in a batch without columns.
 	maxCountedRows = 1 << 30
+	// partRows is the least that is worth dividing a row group for, as each part decodes the dictionaries.
+	partRows = 1 << 18
+	maxParts = 1 << 10
 )
 
-// reader reads the row groups whose middles are in a range of bytes.
+// reader reads the row groups, or parts of them, whose middles are in a range of bytes.
 type reader struct {
 	binder
 	fields []*field
@@ -68,8 +72,9 @@ func (r *reader) Next(ctx context.Context) (int, error) {
 			return 0, nil
 		}
 		r.group = &r.footer.groups[r.nextGroup]
-		if r.nextGroup++; r.group.middle >= r.start && r.group.middle < r.end {
-			if err := r.startGroup(ctx); err != nil {
+		r.nextGroup++
+		if owned := r.ownedRows(); owned.start < owned.end {
+			if err := r.startGroup(ctx, owned); err != nil {
 				return 0, err
 			}
 		}
@@ -83,9 +88,30 @@ func (r *reader) Next(ctx context.Context) (int, error) {
 	return r.batch.rows, nil
 }
 
-// startGroup finds which rows of r.group to read, if any, and prepares for them.
-func (r *reader) startGroup(ctx context.Context) error {
-	kept, err := r.pruner.keptRows(ctx, r.group)
+// ownedRows returns the rows of r.group that belong to the reader's range. A large group is divided,
+// so that several workers can share it, if each column can start cheaply in the middle.
+func (r *reader) ownedRows() (owned rowRange) {
+	group, parts := r.group, min(r.group.rows/partRows, maxParts)
+	if parts < 2 || len(r.columns) == 0 || slices.ContainsFunc(r.columns, func(c *column) bool { return !c.canJump(r.in, &group.chunks[c.leaf.leaf]) }) {
+		parts = 1
+	}
+	share := group.rows / parts &^ (vector.BatchSize - 1)
+	for part := range parts {
+		switch middle := group.place.Offset + group.place.Length*(2*part+1)/(2*parts); {
+		case middle < r.start:
+			owned.start = (part + 1) * share
+		case middle < r.end && part == parts-1:
+			owned.end = group.rows
+		case middle < r.end:
+			owned.end = (part + 1) * share
+		}
+	}
+	return owned
+}
+
+// startGroup finds which of the owned rows of r.group to read, if any, and prepares for them.
+func (r *reader) startGroup(ctx context.Context, owned rowRange) error {
+	kept, err := r.pruner.keptRows(ctx, r.group, owned)
 	if err == nil && len(kept) > 0 {
 		err = r.startColumns()
 	}
@@ -95,14 +121,16 @@ func (r *reader) startGroup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	skipped := r.group.rows
+	skipped := owned.end - owned.start
 	for _, rows := range kept {
 		skipped -= rows.end - rows.start
 	}
 	r.in.Counters.RowsSkipped.Add(skipped)
-	if r.kept = kept; len(kept) == 0 {
+	switch r.kept = kept; {
+	case owned.start > 0: // a group is counted by its first part
+	case len(kept) == 0:
 		r.in.Counters.RowGroupsSkipped.Add(1)
-	} else {
+	default:
 		r.in.Counters.RowGroupsRead.Add(1)
 	}
 	return nil
@@ -125,7 +153,7 @@ func (r *reader) startColumns() error {
 		return err
 	}
 	for i, c := range r.columns {
-		c.start(&r.group.chunks[c.leaf.leaf], r.plan.Stream(i))
+		c.start(&r.in, &r.group.chunks[c.leaf.leaf], r.plan.Stream(i))
 	}
 	return nil
 }

@@ -28,8 +28,8 @@ func (w *writer) writeChunk(c *chunkWriter, chunk *chunkMetadata, indexed bool) 
 			column.Encodings = append(column.Encodings, encoding)
 		}
 	}
-	count(spec.DictionaryPage, spec.PlainDictionary, min(c.codedPages, 1))
-	count(spec.DataPage, spec.PlainDictionary, c.codedPages)
+	count(spec.DictionaryPage, plainDictionary, min(c.codedPages, 1))
+	count(spec.DataPage, plainDictionary, c.codedPages)
 	count(spec.DataPage, spec.Plain, len(c.pages)-c.codedPages)
 	if c.codedPages == len(c.pages) && !c.stats.unbounded {
 		column.Statistics.Distinct = int64(c.dictionary.Len())

@@ -60,7 +60,7 @@ func (c *chunkWriter) appendValues(body []byte) ([]byte, spec.Encoding) {
 	}
 	c.codedPages++
 	width := max(bits.Len(uint(c.dictionary.Len()-1)), 1)
-	return appendHybrid(append(body, byte(width)), c.codes, width), spec.PlainDictionary
+	return appendHybrid(append(body, byte(width)), c.codes, width), plainDictionary
 }
 
 func (s *writeScratch) appendLevels(dst, levels []byte, greatest uint32) []byte {
@@ -75,7 +75,7 @@ func (s *writeScratch) appendLevels(dst, levels []byte, greatest uint32) []byte 
 func (c *chunkWriter) dictionaryPage() (writtenPage, error) {
 	scratch := c.file.scratch
 	scratch.body = appendPlain(scratch.body[:0], c.leaf, c.keys())
-	header := spec.DictionaryPageHeader{NumValues: int32(c.dictionary.Len()), Encoding: spec.PlainDictionary}
+	header := spec.DictionaryPageHeader{NumValues: int32(c.dictionary.Len()), Encoding: plainDictionary}
 	return c.file.compressPage(pageHeader{Type: spec.DictionaryPage, Dictionary: thrift.New(header)}, scratch.body)
 }
 

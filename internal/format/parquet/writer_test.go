@@ -89,7 +89,7 @@ func TestAnotherReaderAgreesOnListsAndMaps(t *testing.T) {
 }
 
 func TestDictionariesFallBack(t *testing.T) {
-	const rows = 120_000
+	const rows, plainDictionary = 120_000, spec.Encoding(2)
 	f := table(t, "few:string,unique:string,late:string")
 	batch := batchOf(f, rows, func(i int, columns []*vector.Vector) {
 		columns[0].AppendText(fmt.Sprint(i % 100))
@@ -97,7 +97,7 @@ func TestDictionariesFallBack(t *testing.T) {
 		columns[2].AppendText(fmt.Sprint(max(i, 20_000)))
 	})
 	file := formattest.Write(t, f, batch)
-	for i, want := range [][]spec.Encoding{{spec.RLE, spec.PlainDictionary}, {spec.RLE, spec.Plain}, {spec.RLE, spec.PlainDictionary, spec.Plain}} {
+	for i, want := range [][]spec.Encoding{{spec.RLE, plainDictionary}, {spec.RLE, spec.Plain}, {spec.RLE, plainDictionary, spec.Plain}} {
 		if got := footerOf(t, file).RowGroups[0].Columns[i].MetaData.Encoding; !slices.Equal(got, want) {
 			t.Errorf("column %d has encodings %v, want %v", i, got, want)
 		}
