@@ -47,9 +47,9 @@ func (r *runner) alterReadable(described *scan.Table, action syntax.Alteration) 
 	table := described.Definition
 	switch action := action.(type) {
 	case *syntax.AddPartitions:
-		return r.addPartitions(table, action)
+		return r.addPartitions(located(described), action)
 	case *syntax.DropPartitions:
-		return r.dropPartitions(table, action)
+		return r.dropPartitions(located(described), action)
 	case *syntax.ExchangePartition:
 		return r.exchangePartition(described, action)
 	case *syntax.AddColumns:
@@ -207,7 +207,7 @@ func (r *runner) alterPartition(table *catalog.Table, written syntax.PartitionSp
 	var edit func(*catalog.Partition) error
 	switch action := action.(type) {
 	case *syntax.RenamePartition:
-		return r.renamePartition(table, written, action.To)
+		return r.renamePartition(located(described), written, action.To)
 	case *syntax.SetLocation:
 		return r.relocatePartition(table, written, action.Location)
 	case *syntax.Touch:

@@ -73,8 +73,8 @@ func checkColumns(table *catalog.Table) error {
 		return invalid("a table needs at least one column that is stored and is not a partition key")
 	}
 	for i, column := range columns {
-		if t, found := unstorable(column.Type); found && column.UnsupportedType == "" {
-			return invalid("column %s cannot be of type %s; CAST it to another", column.Name, t).InColumn(column.Name)
+		if err := checkStorable(column.Type); err != nil && column.UnsupportedType == "" {
+			return err.InColumn(column.Name)
 		}
 		if i >= len(table.Storage.Columns) && column.Type.Kind == types.KindBinary {
 			return invalid("a partition key cannot be of type binary").InColumn(column.Name)
@@ -100,20 +100,26 @@ func checkColumnNames(names []string) error {
 	return nil
 }
 
-// unstorable finds a part of t that only an expression can have.
-func unstorable(t types.Type) (_ types.Type, found bool) {
+// checkStorable refuses a type that only an expression can have, or that the metastore cannot spell.
+func checkStorable(t types.Type) *hiveerr.Error {
+	if t.Kind == types.KindVoid || t.Kind == types.KindIntervalDayTime || t.Kind == types.KindIntervalYearMonth {
+		return invalid("a column cannot hold the type %s; CAST it to another", t)
+	}
 	for _, field := range t.Fields {
-		if part, found := unstorable(field.Type); found {
-			return part, true
+		if strings.ContainsAny(field.Name, ",:<>()`") {
+			return invalid("%.200q cannot name a field", field.Name)
+		}
+		if err := checkStorable(field.Type); err != nil {
+			return err
 		}
 	}
-	return t, t.Kind == types.KindVoid || t.Kind == types.KindIntervalDayTime || t.Kind == types.KindIntervalYearMonth
+	return nil
 }
 
 // checkReferences finds the columns that constraints and buckets name.
 func checkReferences(table *catalog.Table) error {
 	s := table.Storage
-	if s.BucketColumns != nil && (s.Buckets < 1 || s.Buckets > MaxBuckets) {
+	if len(s.BucketColumns) > 0 && (s.Buckets < 1 || s.Buckets > MaxBuckets) {
 		return invalid("a table must have 1 to %d buckets", MaxBuckets)
 	}
 	if version := cmp.Or(table.Properties[bucketingProperty], "1"); version != "1" && version != "2" {

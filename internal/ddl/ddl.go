@@ -146,7 +146,7 @@ func checkName(name string) error {
 	switch {
 	case !metastoreName.MatchString(name):
 		return invalid("%.200q cannot name a database or table: use up to 128 of a-z, 0-9 and _", name)
-	case name == infoschema.Database:
+	case name == infoschema.Database, name == "_hive_go": // the folder of the transaction log
 		return invalid("the name %s is reserved", name)
 	}
 	return nil

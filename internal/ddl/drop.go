@@ -38,8 +38,12 @@ func (r *runner) truncate(s *syntax.Truncate) error {
 	if err != nil {
 		return err
 	}
-	if !ownsFiles(table.Definition) && !s.Force {
-		return invalid("table %s is external; add FORCE to delete its files", table.Definition.Name)
+	owned, err := r.ownsFolder(located(table))
+	if err != nil {
+		return err
+	}
+	if !owned && !s.Force {
+		return invalid("table %s is external or shares its folder; add FORCE to delete its files", table.Definition.Name)
 	}
 	parts, err := r.parts(table.Definition, s.Partition)
 	if err != nil {
@@ -60,6 +64,13 @@ func (r *runner) lockReadable(name syntax.TableName) (*scan.Table, error) {
 		return nil, err
 	}
 	return scan.Describe(r.ctx, r.View, table)
+}
+
+// located returns a table's definition with its true location, where Spark has recorded a stand-in.
+func located(table *scan.Table) *catalog.Table {
+	definition := table.Definition.Clone()
+	definition.Storage.Location = table.Storage(nil).Location
+	return definition
 }
 
 func (r *runner) removeDataFiles(location string) error {

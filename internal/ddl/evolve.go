@@ -28,16 +28,11 @@ func (r *runner) alterColumns(table *catalog.Table, edit func(*catalog.Table) er
 	if err := r.check(changed); err != nil {
 		return err
 	}
-	var buried []string
-	if !types.Struct(fieldsOf(table.Storage.Columns)...).Equal(types.Struct(fieldsOf(changed.Storage.Columns)...)) {
-		var err error
-		if buried, err = r.evolve(table, changed); err != nil {
-			return err
-		}
-	} else {
-		buried = droppedColumns(table)
+	buried, err := r.evolve(table, changed)
+	if err != nil {
+		return err
 	}
-	err := r.Catalog.AlterTable(r.ctx, table.Name, func(t *catalog.Table) error {
+	err = r.Catalog.AlterTable(r.ctx, table.Name, func(t *catalog.Table) error {
 		maps.DeleteFunc(t.Properties, func(key, _ string) bool { // Spark prefers its own copy of the columns
 			return strings.HasPrefix(key, sparkSchemaPrefix) || key == droppedProperty || basicstats.IsKey(key)
 		})
@@ -68,6 +63,9 @@ func droppedColumns(table *catalog.Table) (names []string) {
 // evolve checks that every file reads rightly under the new columns, and gives those to the partitions.
 // It returns the dropped columns whose values stay in files.
 func (r *runner) evolve(before, after *catalog.Table) (buried []string, err error) {
+	if types.Struct(fieldsOf(before.Storage.Columns)...).Equal(types.Struct(fieldsOf(after.Storage.Columns)...)) {
+		return droppedColumns(before), nil
+	}
 	parts, err := r.parts(before, nil)
 	if err != nil {
 		return nil, err
@@ -105,7 +103,10 @@ func (r *runner) evolve(before, after *catalog.Table) (buried []string, err erro
 	if err := r.probe(before, after, positional); err != nil {
 		return nil, err
 	}
-	return added(namesOf(after.Storage.Columns), append(droppedColumns(before), lost(before, after)...)), nil
+	if buried = droppedColumns(before); len(after.Storage.Columns) > len(before.Storage.Columns) {
+		buried = added(namesOf(after.Storage.Columns[len(before.Storage.Columns):]), buried) // the probe found them gone
+	}
+	return append(buried, lost(before, after)...), nil
 }
 
 func isRenamed(before, after *catalog.Table, from, to string) bool {

@@ -27,7 +27,7 @@ func (r *runner) load(s *syntax.Load) error {
 	if err != nil {
 		return err
 	}
-	part, isNew, err := r.partToLoad(table.Definition, s.Partition)
+	part, isNew, err := r.partToLoad(located(table), s.Partition)
 	if err != nil {
 		return err
 	}

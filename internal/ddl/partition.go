@@ -218,7 +218,7 @@ func (r *runner) exchangePartition(table *scan.Table, action *syntax.ExchangePar
 	if err != nil {
 		return err
 	}
-	from, to := source.Definition, table.Definition
+	from, to := located(source), located(table)
 	if !types.Struct(source.Columns...).Equal(types.Struct(table.Columns...)) || source.PartitionKeys != table.PartitionKeys {
 		return invalid("%s and %s do not have the same columns", from.Name, to.Name)
 	}

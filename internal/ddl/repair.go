@@ -28,7 +28,7 @@ func (r *runner) repair(s *syntax.Repair) error {
 	if err != nil || table.PartitionKeys == 0 && s.Partition == nil {
 		return err
 	}
-	wanted, err := r.spec(table.Definition, s.Partition)
+	wanted, err := r.spec(located(table), s.Partition)
 	if err == nil && s.Drop {
 		var names []string
 		if names, err = r.withoutFolder(wanted); err == nil {

@@ -116,7 +116,7 @@ func (p *parser) relation() Relation {
 		return &Derived{node, enclosed(p, p.query), p.alias(), lateral}
 	case p.accept("table", "("):
 		return p.tableFunction(node, ")")
-	case p.token.isName() && p.peek(1).is("(") && !(p.peek(2).kind == stringToken && p.peek(3).is("=")):
+	case p.token.isName() && p.peek(1).is("(") && (p.peek(2).kind != stringToken || !p.peek(3).is("=")): // not t('key'='value')
 		return p.tableFunction(node)
 	}
 	return p.table()
