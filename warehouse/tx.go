@@ -46,6 +46,9 @@ func (tx *Tx) Freeze() (*View, error) {
 	return &View{Warehouse: tx.view.Warehouse, Catalog: frozen.Catalog(), Files: frozen.Files(), version: frozen}, nil
 }
 
+// ErrLockTimeout is the cause of the Conflict error of a [Tx.Lock] that has waited for as long as lock_timeout.
+var ErrLockTimeout = commit.ErrLockTimeout
+
 // Lock says that the transaction will overwrite, rewrite or redefine the table, and waits for others that do.
 // It comes before the table is read for that purpose, so that no update is lost. Appends need no lock.
 //

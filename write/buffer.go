@@ -4,11 +4,13 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/grace"
+	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 	"github.com/hivedriver/hive/warehouse"
@@ -27,8 +29,19 @@ func NewBuffer(tx *warehouse.Tx) *Buffer {
 	return &Buffer{tx: tx, tables: map[catalog.TableName]*bufferedTable{}, flushed: map[catalog.TableName]bool{}}
 }
 
-// Holds reports whether the buffer has rows of a table. A query of other tables needs no flush.
-func (b *Buffer) Holds(table catalog.TableName) bool { return b.tables[table] != nil }
+// Affects reports whether a flush could change what is read of a table. Tables may share files.
+func (b *Buffer) Affects(table *catalog.Table) bool {
+	_, _, folder := storage.Split(table.Storage.Location)
+	for name, buffered := range b.tables {
+		held := buffered.sink.definition
+		_, _, other := storage.Split(held.Storage.Location)
+		if name == table.Name || table.Kind == catalog.External || held.Kind == catalog.External ||
+			table.Kind != catalog.View && (strings.HasPrefix(folder+"/", other+"/") || strings.HasPrefix(other+"/", folder+"/")) {
+			return true
+		}
+	}
+	return false
+}
 
 // Insert appends rows: all of them, or after an error none. Values holds them one after another, each with
 // the table's columns but for the request's static keys, in any castable types. Neither argument is retained.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,9 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/options"
 )
+
+// ErrLockTimeout is the cause of the Conflict error of a wait for a lock that took too long.
+var ErrLockTimeout = errors.New("it did not end in time")
 
 // ticket is a place in the queue for a table's lock. The first that is alive holds the lock.
 //
@@ -109,8 +113,8 @@ func (tx *Tx) queue(ctx context.Context, table catalog.TableName) (held string, 
 		case mustYield(queues, tx.id):
 			return "", hiveerr.New(hiveerr.Conflict, "deadlock: the transaction waits for table %s, whose holder waits for it", table)
 		case time.Since(start) >= timeout:
-			return "", hiveerr.New(hiveerr.Conflict, "table %s is being changed by another transaction, which did not end within %s (%s)",
-				table, options.LockTimeout.Key, timeout)
+			return "", hiveerr.New(hiveerr.Conflict, "table %s is being changed by another transaction: %w (%s is %s)",
+				table, ErrLockTimeout, options.LockTimeout.Key, timeout)
 		}
 		if err := l.pause(ctx, attempt); err != nil {
 			return "", err

@@ -11,6 +11,7 @@ import (
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/lookup"
 	"github.com/hivedriver/hive/warehouse"
+	"github.com/hivedriver/hive/write"
 )
 
 // Engine is what the sessions of one connector share. It is safe for concurrent use.
@@ -19,17 +20,19 @@ type Engine struct {
 	Lookups   *lookup.Cache
 
 	scripts  *cache.Cache[string, *Script]
+	inserts  *write.Group
 	defaults *settings
 }
 
 // New returns an engine that owns the warehouse.
 func New(w *warehouse.Warehouse) *Engine {
-	return &Engine{Warehouse: w, Lookups: lookup.NewCache(w), defaults: newSettings(w.Options),
+	return &Engine{Warehouse: w, Lookups: lookup.NewCache(w), inserts: write.NewGroup(w), defaults: newSettings(w.Options),
 		scripts: cache.New[string, *Script](w.Memory, min(w.Memory.Limit()/32, 32<<20))}
 }
 
 // Close releases everything. No session may be in use.
 func (e *Engine) Close() error {
+	e.inserts.Close()
 	e.Lookups.Close()
 	e.scripts.Clear()
 	return e.Warehouse.Close()

@@ -43,7 +43,7 @@ func (s *Session) explain(r request, n *syntax.Explain) (_ Result, err error) {
 	case n.Analyze && !isQuery:
 		_, err = s.change(r, observe)
 	default:
-		err = s.reading(func(view *warehouse.View) error { return s.explainPlan(r, view, n.Analyze, observe) })
+		err = s.reading(r.ctx, func(view *warehouse.View) error { return s.explainPlan(r, view, n.Analyze, observe) })
 	}
 	if n.Analyze {
 		lines.AppendText(fmt.Sprintf("Total time: %s", time.Since(start).Round(time.Microsecond)))

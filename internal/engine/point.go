@@ -132,7 +132,7 @@ func (s *Session) lookUp(r request, p *planned) (result Result, answered bool, e
 	} else {
 		var rows *vector.Batch
 		if rows, err = q.probe(r.ctx, r.parameters); err == nil {
-			result.Query = &Query{r.ctx, p.root, s.execution(r, s.view(), false)}
+			result.Query = &Query{r.ctx, p.root, s.execution(r, s.Warehouse.View(), false)}
 			result.Query.execution.Given = map[*plan.Scan]*vector.Batch{q.scan: rows}
 		}
 	}

@@ -41,7 +41,10 @@ func (s *Session) query(r request) (result Result, err error) {
 			return result, err
 		}
 	}
-	view := s.view()
+	view, err := s.view(r)
+	if err != nil {
+		return result, err
+	}
 	keepsView := false
 	defer func() {
 		if !keepsView {

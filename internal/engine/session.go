@@ -35,7 +35,7 @@ func (s *Session) Reset(ctx context.Context) error {
 // Ping checks that the catalog answers, and has the session's database.
 func (s *Session) Ping(ctx context.Context) (err error) {
 	defer hiveerr.Recover(&err)
-	return s.reading(func(view *warehouse.View) error {
+	return s.reading(ctx, func(view *warehouse.View) error {
 		_, err := view.Catalog.Database(ctx, s.database)
 		return err
 	})
@@ -57,6 +57,10 @@ func (s *Session) Run(ctx context.Context, statement *Statement, parameters []ty
 	switch n := statement.syntax.(type) {
 	case *syntax.Query:
 		return s.query(r)
+	case *syntax.Insert:
+		if affected, done, err := s.insertValues(r, n); done {
+			return Result{Affected: affected}, err
+		}
 	case *syntax.Explain:
 		return s.explain(r, n)
 	case *syntax.Use:
@@ -96,6 +100,8 @@ func (s *Session) change(r request, observe observer) (affected int64, err error
 			affected, err = s.insert(r, tx, n, observe)
 		case *syntax.Update, *syntax.Delete, *syntax.Merge:
 			affected, err = s.changeRows(r, tx, observe)
+		case *syntax.Concatenate:
+			err = s.concatenate(r, tx, n)
 		case syntax.Definition:
 			if create, ok := n.(*syntax.CreateTable); ok && create.Query != nil {
 				affected, err = s.createAs(r, tx, create, observe)
@@ -111,7 +117,7 @@ func (s *Session) change(r request, observe observer) (affected int64, err error
 }
 
 func (s *Session) inspect(r request, n syntax.Inspection) (result Result, err error) {
-	err = s.reading(func(view *warehouse.View) error {
+	err = s.reading(r.ctx, func(view *warehouse.View) error {
 		shown, err := ddl.Show(r.ctx, view, s.ddlSession(r), n)
 		if err == nil {
 			result = s.resultOf(shown.Columns, shown.Rows)

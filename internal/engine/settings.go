@@ -56,7 +56,7 @@ func (s *Session) configure(database string, changed map[string]string) error {
 }
 
 func (s *Session) use(ctx context.Context, database string) error {
-	return s.reading(func(view *warehouse.View) error {
+	return s.reading(ctx, func(view *warehouse.View) error {
 		if database != infoschema.Database {
 			if _, err := view.Catalog.Database(ctx, database); err != nil {
 				return err

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/warehouse"
+	"github.com/hivedriver/hive/write"
 )
 
 // transaction is one that the user began.
@@ -16,6 +18,8 @@ type transaction struct {
 	*warehouse.Tx
 	readOnly bool
 	wrote    bool
+	buffer   *write.Buffer
+	inserts  []*valuesInsert // those planned since anything else was changed
 }
 
 // InTransaction reports whether a transaction is open.
@@ -26,7 +30,8 @@ func (s *Session) Begin(readOnly bool) error {
 	if s.tx != nil {
 		return hiveerr.New(hiveerr.Invalid, "a transaction is already open")
 	}
-	s.tx = &transaction{Tx: s.Warehouse.Begin(), readOnly: readOnly}
+	tx := s.Warehouse.Begin()
+	s.tx = &transaction{Tx: tx, readOnly: readOnly, buffer: write.NewBuffer(tx)}
 	return nil
 }
 
@@ -46,16 +51,27 @@ func (s *Session) end(ctx context.Context, how func(*warehouse.Tx, context.Conte
 	return how(tx.Tx, ctx)
 }
 
-// view returns what a statement that only reads is to see. It must be closed.
-func (s *Session) view() *warehouse.View {
-	if s.tx != nil {
-		return s.tx.View()
+// view returns what a query is to see, whatever statements follow while it is read. It must be closed.
+func (s *Session) view(r request) (*warehouse.View, error) {
+	if s.tx == nil {
+		return s.Warehouse.View(), nil
 	}
-	return s.Warehouse.View()
+	if p := s.keptPlan(r); p == nil || !s.isCurrent(r.ctx, p, s.tx.View()) || slices.ContainsFunc(p.definitions, s.tx.buffer.Affects) {
+		if err := s.tx.Flush(r.ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s.tx.Freeze()
 }
 
-func (s *Session) reading(read func(*warehouse.View) error) error {
-	view := s.view()
+func (s *Session) reading(ctx context.Context, read func(*warehouse.View) error) error {
+	if s.tx != nil {
+		if err := s.tx.Flush(ctx); err != nil {
+			return err
+		}
+		return read(s.tx.View())
+	}
+	view := s.Warehouse.View()
 	defer view.Close()
 	return read(view)
 }
@@ -63,23 +79,33 @@ func (s *Session) reading(read func(*warehouse.View) error) error {
 // maxAttempts bounds how often a statement outside a transaction runs again after losing to another writer.
 const maxAttempts = 10
 
-// writing runs a statement within the open transaction, or else in one of its own.
-func (s *Session) writing(ctx context.Context, write func(*warehouse.Tx) error) error {
+func (s *Session) checkWritable() error {
 	switch {
 	case options.ReadOnly.Get(s.options):
 		return hiveerr.New(hiveerr.Permission, "the connection is read-only (read_only=true)")
 	case s.tx != nil && s.tx.readOnly:
 		return hiveerr.New(hiveerr.Permission, "the transaction is read-only")
-	case s.tx != nil:
-		defer func() { s.tx.wrote = true }()
-		return s.tx.Do(ctx, func() (err error) {
-			defer hiveerr.Recover(&err)
-			return write(s.tx.Tx)
-		})
 	}
+	return nil
+}
+
+// writing runs a statement within the open transaction, or else in one of its own.
+func (s *Session) writing(ctx context.Context, write func(*warehouse.Tx) error) error {
+	if err := s.checkWritable(); err != nil {
+		return err
+	}
+	if s.tx == nil {
+		return retrying(ctx, func() error { return s.autocommit(ctx, write) })
+	}
+	defer func() { s.tx.wrote, s.tx.inserts = true, nil }()
+	return s.tx.Do(ctx, func() error { return write(s.tx.Tx) })
+}
+
+// retrying runs a statement that is a transaction of its own again after a conflict, unless it has waited long already.
+func retrying(ctx context.Context, run func() error) error {
 	for attempt := 1; ; attempt++ {
-		err := s.autocommit(ctx, write)
-		if attempt == maxAttempts || !hiveerr.Is(err, hiveerr.Conflict) {
+		err := run()
+		if attempt == maxAttempts || !hiveerr.Is(err, hiveerr.Conflict) || errors.Is(err, warehouse.ErrLockTimeout) {
 			return err
 		}
 		select {

@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+	"github.com/hivedriver/hive/write"
+)
+
+// valuesInsert is an INSERT INTO ... VALUES of a few rows. It needs no execution: within a transaction its rows
+// join a buffer, and outside one they share a commit with those of other connections. It is used by one session.
+type valuesInsert struct {
+	statement *Statement
+	plan      *planned
+	request   write.Request
+	cells     []*expr.Expr   // row after row
+	static    map[string]int // the parameter of each static key that has one
+	rows      int
+	anyTypes  bool // its parameters are only passed on, so that their types do not matter
+}
+
+const (
+	maxValuesRows    = 4096
+	keptValuesInsert = 8
+)
+
+// writtenValues returns the rows of an insert that may be a valuesInsert.
+func writtenValues(n *syntax.Insert) [][]syntax.Expr {
+	target := n.Targets[0]
+	values, isValues := target.Query.Body.(*syntax.Values)
+	if !isValues || len(n.Targets) > 1 || target.Overwrite || target.IfNotExists || len(values.Rows) > maxValuesRows {
+		return nil
+	}
+	if query := target.Query; query.OrderBy != nil || query.SortBy != nil || query.Limit != nil || query.Offset != nil {
+		return nil
+	}
+	return values.Rows
+}
+
+// insertValues runs an insert if it is a valuesInsert.
+func (s *Session) insertValues(r request, n *syntax.Insert) (affected int64, done bool, err error) {
+	if writtenValues(n) == nil {
+		return 0, false, nil
+	}
+	var insert *valuesInsert
+	if s.tx != nil {
+		if insert, err = s.bufferedInsert(r, n); insert != nil && err == nil {
+			s.tx.wrote = true
+			err = s.evaluate(r, insert, func(values []types.Value) error { return s.tx.buffer.Insert(r.ctx, insert.request, values) })
+		}
+	} else if err = s.checkWritable(); err == nil {
+		err = retrying(r.ctx, func() error {
+			view := s.Warehouse.View()
+			insert, err = s.planValues(r, n, view)
+			if view.Close(); insert == nil {
+				return err
+			}
+			return s.evaluate(r, insert, func(values []types.Value) error { return s.inserts.Insert(r.ctx, insert.request, values) })
+		})
+	}
+	if insert == nil || err != nil {
+		return 0, err != nil, err
+	}
+	return int64(insert.rows), true, nil
+}
+
+// bufferedInsert plans an insert in a transaction, or finds it among those since the transaction's last other change.
+func (s *Session) bufferedInsert(r request, n *syntax.Insert) (*valuesInsert, error) {
+	for _, kept := range s.tx.inserts {
+		if kept.statement == r.statement && kept.plan.settings == s.key && (kept.anyTypes || kept.plan.serves(r.parameters)) {
+			return kept, nil
+		}
+	}
+	if err := s.checkWritable(); err != nil {
+		return nil, err
+	}
+	insert, err := s.planValues(r, n, s.tx.View())
+	if insert != nil && (insert.anyTypes || s.keptPlan(r) == insert.plan) {
+		s.tx.inserts = append(s.tx.inserts[max(len(s.tx.inserts)+1-keptValuesInsert, 0):], insert)
+	}
+	return insert, err
+}
+
+// planValues returns nil if the rows need execution after all, as a subquery does.
+func (s *Session) planValues(r request, n *syntax.Insert, view *warehouse.View) (*valuesInsert, error) {
+	p, err := s.plan(r, view)
+	if err != nil {
+		return nil, err
+	}
+	bound, written := p.inserts[0], writtenValues(n)
+	insert := &valuesInsert{statement: r.statement, plan: p, cells: cellsOf(bound.Root), rows: len(written), anyTypes: true}
+	width := len(bound.Root.Columns())
+	if width == 0 || len(insert.cells) != width*len(written) {
+		return nil, nil
+	}
+	insert.request = write.Request{Table: bound.Table, Options: bound.Options, Static: bound.Static}
+	columns := slices.DeleteFunc(slices.Clone(bound.Table.Columns), func(column types.Field) bool {
+		_, static := bound.Static[column.Name]
+		return static
+	})
+	for i, row := range written {
+		for j, cell := range row {
+			if names := n.Targets[0].Columns; names != nil {
+				j = types.FieldIndex(columns, names[j])
+			}
+			if parameter := insert.parameterOf(cell); parameter >= 0 {
+				insert.cells[i*width+j] = &expr.Expr{Op: expr.OpParameter, Index: parameter}
+			}
+		}
+	}
+	insert.static, insert.request.Static = map[string]int{}, map[string]types.Value{}
+	for _, key := range n.Targets[0].Partition {
+		if key.Value != nil {
+			insert.static[key.Key], insert.request.Static[key.Key] = insert.parameterOf(key.Value), bound.Static[key.Key]
+		}
+	}
+	return insert, nil
+}
+
+// parameterOf returns the parameter that an expression is, or -1.
+func (v *valuesInsert) parameterOf(e syntax.Expr) int {
+	switch e := e.(type) {
+	case *syntax.Placeholder:
+		return e.Index
+	case *syntax.Literal, *syntax.Default:
+	default:
+		v.anyTypes = false
+	}
+	return -1
+}
+
+// cellsOf returns the expressions of a plan that is only VALUES with other values put between them, or nil.
+func cellsOf(root plan.Node) (cells []*expr.Expr) {
+	switch n := root.(type) {
+	case *plan.Values:
+		return slices.Concat(n.Rows...)
+	case *plan.Project:
+		values, isValues := n.Input.(*plan.Values)
+		if !isValues {
+			return nil
+		}
+		for _, row := range values.Rows {
+			for _, place := range n.Exprs() {
+				cell := *place
+				if i := slices.IndexFunc(values.Output, func(c plan.Column) bool { return c.ID == cell.Column }); cell.Op == expr.OpColumn && i >= 0 {
+					cell = row[i]
+				} else if cell.Any(func(e *expr.Expr) bool { return e.Op == expr.OpColumn }) {
+					return nil
+				}
+				cells = append(cells, cell)
+			}
+		}
+	}
+	return cells
+}
+
+func (s *Session) evaluate(r request, insert *valuesInsert, use func([]types.Value) error) (err error) {
+	for key, parameter := range insert.static {
+		if parameter >= 0 {
+			insert.request.Static[key] = r.parameters[parameter]
+		}
+	}
+	var env *expr.Env
+	s.keyBuffer = slices.Grow(s.keyBuffer[:0], len(insert.cells))[:len(insert.cells)]
+	for i, cell := range insert.cells {
+		switch cell.Op {
+		case expr.OpParameter:
+			s.keyBuffer[i] = r.parameters[cell.Index]
+		case expr.OpConstant:
+			s.keyBuffer[i] = cell.Value
+		default:
+			if env == nil {
+				env = s.env(r)
+			}
+			if s.keyBuffer[i], err = expr.Value(cell, env); err != nil {
+				return err
+			}
+		}
+	}
+	return use(s.keyBuffer)
+}
