@@ -158,15 +158,31 @@ func (r *reader) groups() (count, stride int64) {
 	return (info.rows + stride - 1) / stride, stride
 }
 
+// shares returns into how many runs of row groups a stripe of the length is divided among byte ranges. Starting
+// on one costs each column a chunk that is partly wasted, and a call if the file is on a server.
+func (r *reader) shares(length int64) int64 {
+	if fetch.IsRemote(r.in) {
+		return max(length/(16<<20), 2)
+	}
+	return max(length/(4<<20), 8)
+}
+
 // rowAt returns the first row of the stripe that belongs to the byte at the offset or a later one.
-// The row groups are spaced evenly over the stripe's bytes, so that many readers can share a stripe.
+// The shares are spaced evenly over the stripe's bytes.
 func (r *reader) rowAt(offset int64) int64 {
 	info := r.info()
 	length := info.footer().End() - info.offset
 	groups, stride := r.groups()
-	high, low := bits.Mul64(uint64(min(max(offset-info.offset, 0), length)), uint64(groups))
-	group, rest := bits.Div64(high, low, uint64(length))
-	return min((int64(group)+int64(bit(rest > 0)))*stride, info.rows)
+	shares := min(r.shares(length), groups)
+	share := scaleUp(min(max(offset-info.offset, 0), length), shares, length)
+	return min(scaleUp(share, groups, shares)*stride, info.rows)
+}
+
+// scaleUp returns part*factor/whole, rounded up. Part is at most whole.
+func scaleUp(part, factor, whole int64) int64 {
+	high, low := bits.Mul64(uint64(part), uint64(factor))
+	quotient, rest := bits.Div64(high, low, uint64(whole))
+	return int64(quotient) + int64(bit(rest > 0))
 }
 
 func (r *reader) startStripe() {

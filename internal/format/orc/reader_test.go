@@ -163,7 +163,7 @@ func TestLargeStripe(t *testing.T) {
 			rows          int
 		}{
 			"a field":   {"s:struct<b:bigint>", 0, size, nil, 200_000},
-			"a range":   {"s:struct<a:double>", size / 2, size / 10, nil, 20_000},
+			"a range":   {"s:struct<a:double>", size / 10, size / 10, nil, 20_000},
 			"a filter":  {"id:bigint,s:struct<a:double>", 0, size, []*pushdown.Domain{new(pushdown.OneOf(number(5), number(123_456))), nil}, 20_000},
 			"no column": {"id:bigint", 0, size, []*pushdown.Domain{new(pushdown.OneOf(number(-1)))}, 0},
 		} {

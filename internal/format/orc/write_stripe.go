@@ -1,21 +1,37 @@
 package orc
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // section is the index streams or the data streams of a stripe.
-type section struct {
-	chunks  [][]byte
-	size    int64
-	streams message // for the stripe's footer
+type section []storedStream
+
+type storedStream struct {
+	column int
+	kind   streamKind
+	chunks [][]byte
+	length int64
 }
 
 func (s *section) add(column int, kind streamKind, chunks ...[]byte) {
-	var length int64
+	stored := storedStream{column: column, kind: kind, chunks: chunks}
 	for _, chunk := range chunks {
-		length += int64(len(chunk))
+		stored.length += int64(len(chunk))
 	}
-	s.chunks, s.size = append(s.chunks, chunks...), s.size+length
-	s.streams = s.streams.withBytes(1, make(message, 0, 32).withNumber(1, int64(kind)).withNumber(2, int64(column)).withNumber(3, length))
+	*s = append(*s, stored)
+}
+
+// writeSection adds the streams to the file and to the stripe's footer, and returns their length.
+func (w *writer) writeSection(s section, footer *message) int64 {
+	start := w.offset
+	for _, stored := range s {
+		w.emit(stored.chunks...)
+		*footer = footer.withBytes(1, make(message, 0, 32).withNumber(1, int64(stored.kind)).
+			withNumber(2, int64(stored.column)).withNumber(3, stored.length))
+	}
+	return w.offset - start
 }
 
 func (w *writer) writeStripe() {
@@ -33,12 +49,16 @@ func (w *writer) writeStripe() {
 		c.file.merge(&c.stripe, c.typ.Layout())
 		c.stripe.reset()
 	}
-	footer := w.compress(nil, slices.Concat(index.streams, data.streams, encodings).withBytes(3, []byte(writtenZone)))
-	w.stripes = w.stripes.withBytes(3, message(nil).withNumber(1, w.offset).
-		withNumber(2, index.size).withNumber(3, data.size).withNumber(4, int64(len(footer))).
-		withNumber(5, int64(w.stripeRows)))
+	// Small streams go together, so that one read gets them all.
+	slices.SortStableFunc(data, func(a, b storedStream) int { return cmp.Compare(a.length, b.length) })
+	var footer message
+	info := message(nil).withNumber(1, w.offset)
+	info = info.withNumber(2, w.writeSection(index, &footer))
+	info = info.withNumber(3, w.writeSection(data, &footer))
+	footer = w.compress(nil, append(footer, encodings...).withBytes(3, []byte(writtenZone)))
+	w.emit(footer)
+	w.stripes = w.stripes.withBytes(3, info.withNumber(4, int64(len(footer))).withNumber(5, int64(w.stripeRows)))
 	w.stripeStatistics = w.stripeStatistics.withBytes(1, statistics)
-	w.emit(slices.Concat(index.chunks, data.chunks, [][]byte{footer})...)
 	w.fileRows, w.stripeRows = w.fileRows+int64(w.stripeRows), 0
 }
 
