@@ -53,6 +53,21 @@ func Write(properties map[string]string, counts Counts) {
 	}
 }
 
+// MarkColumns notes that the recorded statistics of the columns are accurate.
+func MarkColumns(properties map[string]string, columns []string) {
+	var flags struct {
+		Basic   string            `json:"BASIC_STATS,omitempty"`
+		Columns map[string]string `json:"COLUMN_STATS,omitempty"`
+	}
+	flags.Columns = map[string]string{}
+	_ = json.Unmarshal([]byte(properties[accurateKey]), &flags) // what does not parse is not accurate
+	for _, column := range columns {
+		flags.Columns[column] = "true"
+	}
+	text, _ := json.Marshal(flags) // strings cannot fail
+	properties[accurateKey] = string(text)
+}
+
 // Clear removes the statistics that Hive and Spark keep among the properties.
 func Clear(properties map[string]string) {
 	maps.DeleteFunc(properties, func(key, _ string) bool { return IsKey(key) })

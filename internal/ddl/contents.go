@@ -78,25 +78,13 @@ func (r *runner) findValue(table *catalog.Table, parts []*catalog.Partition, col
 	if i < 0 {
 		return false, hiveerr.New(hiveerr.NotFound, "column %s does not exist", column)
 	}
-	settings, err := r.Options.ForTable(table.Properties, map[string]string{
-		options.Streaming.Key: "false", options.StreamingInclude.Key: "all",
-	})
-	if err != nil {
-		return false, err
-	}
-	if len(table.PartitionKeys) == 0 {
-		parts = nil
-	}
-	source, err := scan.New(r.View, scan.Request{Table: described, Options: settings, Columns: described.Columns[i : i+1], Partitions: parts, Workers: 1})
+	source, err := r.source(described, parts, described.Columns[i:i+1])
 	if err != nil {
 		return false, err
 	}
 	defer source.Close()
-	reader := source.NewReader()
-	defer reader.Close()
-	for {
-		batch, err := reader.Next(r.ctx)
-		if batch == nil || err != nil {
+	for batch, err := range source.Batches(r.ctx) {
+		if err != nil {
 			return false, err
 		}
 		for row := range batch.Len {
@@ -105,6 +93,21 @@ func (r *runner) findValue(table *catalog.Table, parts []*catalog.Partition, col
 			}
 		}
 	}
+	return false, nil
+}
+
+// source plans a read of the rows that are now in the parts, or else in the whole table, even if that is a stream.
+func (r *runner) source(table *scan.Table, parts []*catalog.Partition, columns []types.Field) (*scan.Source, error) {
+	settings, err := r.Options.ForTable(table.Definition.Properties, map[string]string{
+		options.Streaming.Key: "false", options.StreamingInclude.Key: "all",
+	})
+	if err != nil {
+		return nil, err
+	}
+	if table.PartitionKeys == 0 {
+		parts = nil
+	}
+	return scan.New(r.View, scan.Request{Table: table, Options: settings, Columns: columns, Partitions: parts})
 }
 
 func isNotNull(v *vector.Vector, row int) bool { return !v.IsNull(row) }

@@ -102,6 +102,8 @@ func (s *Session) change(r request, observe observer) (affected int64, err error
 			affected, err = s.changeRows(r, tx, observe)
 		case *syntax.Concatenate:
 			err = s.concatenate(r, tx, n)
+		case *syntax.Analyze:
+			err = ddl.Analyze(r.ctx, tx, s.ddlSession(r), n)
 		case syntax.Definition:
 			if create, ok := n.(*syntax.CreateTable); ok && create.Query != nil {
 				affected, err = s.createAs(r, tx, create, observe)
