@@ -102,6 +102,21 @@ func TestIndexTellsWhenItCannotServe(t *testing.T) {
 	testenv.Equal(t, errors.Is(err, lookup.ErrChanged), true)
 }
 
+func TestKeyWiderThanItsColumn(t *testing.T) {
+	f := embedded(t)
+	table := f.Create("t", tabletest.Stored("parquet", "id:decimal(5,0),name:string"), "", anHour)
+	f.Write(table.Storage, "a", row{7, "seven"})
+	x := index(t, f, lookup.NewCache(f.Warehouse), table, lookup.Request{Keys: []string{"id"}})
+	for high, want := range []int{1, 0} {
+		key := types.Value{Type: types.Decimal(38, 0), Int: types.Int128{Hi: int64(high), Lo: 7}}
+		found, err := x.Get(t.Context(), []types.Value{key})
+		testenv.Must(t, err)
+		matches, err := x.NewProber().Probe(t.Context(), []*vector.Vector{vector.Of(key.Type, key)}, 1, nil)
+		testenv.Must(t, err)
+		testenv.Equal(t, []int{len(found.Rows), len(matches.Rows)}, []int{want, want})
+	}
+}
+
 func BenchmarkGet(b *testing.B) {
 	const rows = 100_000
 	for name, properties := range map[string]map[string]string{"cached": anHour, "fresh": nil} {

@@ -21,21 +21,15 @@ type Prober struct {
 	allKeys []int // 0, 1, ... for each key column
 
 	keys    []*vector.Vector // of the batch at hand
-	found   []Rows           // for each of its rows
+	found   []Rows           // for each of its rows, unless there is a single set
+	single  *rowSet          // that answers all the present rows, by ids
 	one     *vector.Batch    // the key of a Get
 	picked  vector.Batch
 	encoded []byte
 
 	present, missing, ids []uint32
-	matches               Matches
+	probes, rows          []uint32 // of the matches
 	gathered              *vector.Batch
-}
-
-// Matches pairs probe rows with the rows that have their keys: Probes[i] with Rows[i] of Batch, which has
-// the request's columns. Probes is in order.
-type Matches struct {
-	Batch        *vector.Batch
-	Probes, Rows []uint32
 }
 
 // NewProber returns a prober for one goroutine.
@@ -55,7 +49,7 @@ func (p *Prober) Probe(ctx context.Context, keys []*vector.Vector, n int, asOf *
 	if err := p.start(keys, n); err != nil {
 		return Matches{}, err
 	}
-	defer clear(p.found) // so that an idle prober keeps no evicted rows alive
+	defer p.forget()
 	if err := p.find(ctx, asOf); err != nil {
 		return Matches{}, err
 	}
@@ -68,7 +62,7 @@ func (p *Prober) get(ctx context.Context, key []types.Value) (Rows, error) {
 		return Rows{}, err
 	}
 	for i, column := range p.one.Columns {
-		if key[i].Null {
+		if key[i].Null || passes64Bits(key[i].Int) && !column.Type.IsWide() {
 			return Rows{}, nil
 		}
 		if err := x.checkKey(i, &key[i].Type); err != nil {
@@ -80,8 +74,17 @@ func (p *Prober) get(ctx context.Context, key []types.Value) (Rows, error) {
 	p.keys, p.present, p.found = p.one.Columns, append(p.present[:0], 0), append(p.found[:0], Rows{})
 	err := p.find(ctx, nil)
 	rows := p.found[0]
-	p.found[0] = Rows{}
+	if p.single != nil {
+		rows = Rows{p.single.output, p.single.rowsOf(p.ids[0])}
+	}
+	p.forget()
 	return rows, err
+}
+
+// forget keeps an idle prober from holding evicted rows in memory.
+func (p *Prober) forget() {
+	clear(p.found)
+	p.single = nil
 }
 
 // start notes the keys, and which of them have no NULL.
@@ -95,8 +98,17 @@ func (p *Prober) start(keys []*vector.Vector, n int) error {
 			return err
 		}
 		p.dropNulls(key)
+		if key.Type.IsWide() && !p.index.keyTypes[i].IsWide() {
+			p.present = slices.DeleteFunc(p.present, func(row uint32) bool { return passes64Bits(key.Int128(int(row))) })
+		}
 	}
 	return nil
+}
+
+// passes64Bits tells a key that a narrower column cannot hold, though its index would match the low word.
+func passes64Bits(n types.Int128) bool {
+	_, fits := n.Int64()
+	return !fits
 }
 
 func (p *Prober) dropNulls(column *vector.Vector) {
@@ -243,35 +255,12 @@ func (p *Prober) findCached(v *version, rows []uint32) (missing []uint32) {
 		p.picked.Select(&vector.Batch{Columns: keys}, rows)
 		keys = p.picked.Columns
 	}
-	p.ids = set.number(keys, len(rows), p.ids)
+	if p.ids = set.number(keys, len(rows), p.ids); len(rows) == len(p.present) {
+		p.single = set
+		return nil
+	}
 	for i, row := range rows {
 		p.found[row] = Rows{set.output, set.rowsOf(p.ids[i])}
 	}
 	return nil
-}
-
-// pair lists what was found. Only rows that lie in several batches are copied.
-func (p *Prober) pair() Matches {
-	m, mixed := &p.matches, false
-	m.Batch, m.Probes, m.Rows = nil, m.Probes[:0], m.Rows[:0]
-	for probe := range p.found {
-		found := &p.found[probe]
-		for _, row := range found.Rows {
-			m.Probes, m.Rows = append(m.Probes, uint32(probe)), append(m.Rows, row)
-			m.Batch, mixed = found.Batch, mixed || m.Batch != nil && m.Batch != found.Batch
-		}
-	}
-	result := *m
-	if m.Batch = nil; !mixed && result.Batch != nil {
-		return result
-	}
-	p.gathered.Reset()
-	for start, end := 0, 0; start < len(m.Rows); start = end {
-		from := p.found[m.Probes[start]].Batch
-		for end < len(m.Rows) && p.found[m.Probes[end]].Batch == from {
-			end++
-		}
-		p.gathered.Append(from, m.Rows[start:end])
-	}
-	return Matches{p.gathered, m.Probes, vector.Sequence(p.gathered.Len)}
 }

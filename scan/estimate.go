@@ -138,9 +138,17 @@ func (s *Source) summarize(ctx context.Context, summarizer format.Summarizer, sa
 		if err != nil {
 			return part, hiveerr.From(err, hiveerr.Corrupt).InFile(info.Path)
 		}
+		part.Columns = maps.Clone(part.Columns)
+		maps.DeleteFunc(part.Columns, s.isConverted)
 		parts[i], sampled = part, sampled+info.Size
 	}
 	return extrapolate(parts, float64(bytes)/float64(sampled)), nil
+}
+
+// isConverted reports whether a file has a column in a type whose range says nothing of the table's.
+func (s *Source) isConverted(name string, column pushdown.ColumnEstimate) bool {
+	position, low := types.FieldIndex(s.table.StoredColumns(), name), column.Range.Low
+	return position < 0 || low.Limited && !low.Value.Type.Within(s.table.Columns[position].Type)
 }
 
 // extrapolate describes a whole that is factor times as large as the parts together.
@@ -149,7 +157,7 @@ func extrapolate(parts []pushdown.Estimate, factor float64) pushdown.Estimate {
 	for _, part := range parts {
 		whole.Rows, whole.Bytes = whole.Rows+part.Rows, whole.Bytes+part.Bytes
 		for name, column := range part.Columns {
-			if earlier, found := whole.Columns[name]; found && heldAlike(earlier.Range, column.Range) {
+			if earlier, found := whole.Columns[name]; found {
 				column.Range = pushdown.Stats{Range: earlier.Range}.Merge(pushdown.Stats{Range: column.Range}).Range
 				column.Distinct = max(column.Distinct, earlier.Distinct)
 			}
@@ -158,10 +166,6 @@ func extrapolate(parts []pushdown.Estimate, factor float64) pushdown.Estimate {
 	}
 	whole.Rows, whole.Bytes = int64(float64(whole.Rows)*factor+0.5), int64(float64(whole.Bytes)*factor+0.5)
 	return whole
-}
-
-func heldAlike(a, b pushdown.Range) bool {
-	return !a.Low.Limited || !b.Low.Limited || a.Low.Value.Type.Layout() == b.Low.Value.Type.Layout()
 }
 
 // addRecordedColumns adds what the catalog knows of the columns, if the table has been analyzed.

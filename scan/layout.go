@@ -38,7 +38,7 @@ func (s *Source) layoutOf(ctx context.Context, partition *Partition) (*layout, e
 	if err != nil {
 		return nil, err
 	}
-	made := s.newLayout(stored)
+	made := s.newLayout(stored, slices.Contains(serDesByName, partition.Storage().SerDe))
 	made.example = partition.Definition
 	s.layouts.lock.Lock()
 	defer s.layouts.lock.Unlock()
@@ -57,15 +57,18 @@ func (l *layouts) find(partition *catalog.Partition) *layout {
 	return nil
 }
 
-func (s *Source) newLayout(stored format.Format) *layout {
+func (s *Source) newLayout(stored format.Format, byName bool) *layout {
 	l := &layout{format: stored, positions: make([]int, len(s.columns)), conversions: make([]conversion, len(s.columns))}
 	own := stored.Columns()
 	for i, c := range s.columns {
-		l.positions[i] = -1
-		if c.stored < 0 || c.stored >= len(own) {
+		position := c.stored
+		if byName && position >= 0 && (position >= len(own) || own[position].Name != c.Name) {
+			position = types.FieldIndex(own, c.Name)
+		}
+		if l.positions[i] = -1; position < 0 || position >= len(own) {
 			continue
 		}
-		field := own[c.stored]
+		field := own[position]
 		field.Type, l.conversions[i] = planConversion(field.Type, s.table.Columns[c.stored].Type, c.Type)
 		l.positions[i], l.asked = len(l.asked), append(l.asked, field)
 		var domain *pushdown.Domain

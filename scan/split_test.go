@@ -1,9 +1,15 @@
 package scan_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -54,6 +60,36 @@ func TestSerializedSplitsGiveEachRowOnce(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnotherProcessReadsACheckpoint(t *testing.T) {
+	if dsn := os.Getenv("SCAN_TEST_WAREHOUSE"); dsn != "" { // this is that process
+		data, err := io.ReadAll(os.Stdin)
+		var share scan.Checkpoint
+		testenv.Must(t, errors.Join(err, share.UnmarshalBinary(data)))
+		lines, err := printed(build(t, scan.From(tabletest.New(t, dsn).View(), share.Splits[0].Table)).Resume(share).Rows(t.Context()))
+		testenv.Must(t, err)
+		fmt.Println(strings.Join(lines, "\n"))
+		return
+	}
+	dsn := testenv.Embedded(t)
+	_, from := salesTable(t, dsn)
+	source := build(t, sized(from, 20_000))
+	splits, err := source.Splits(t.Context())
+	testenv.Must(t, err)
+	share, err := scan.Checkpoint{Splits: splits[len(splits)/2:]}.MarshalBinary()
+	testenv.Must(t, err)
+	other := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	other.Env, other.Stdin = append(os.Environ(), "SCAN_TEST_WAREHOUSE="+dsn), bytes.NewReader(share)
+	theirs, err := other.Output()
+	testenv.Must(t, err)
+	ours, err := printed(source.Read(splits[:len(splits)/2]...).Rows(t.Context()))
+	testenv.Must(t, err)
+	all, err := printed(source.Rows(t.Context()))
+	testenv.Must(t, err)
+	if rest := strings.Join(all[len(ours):], "\n") + "\nPASS"; !slices.Equal(ours, all[:len(ours)]) || !strings.HasPrefix(string(theirs), rest) {
+		t.Errorf("%d rows here and %d bytes of rows there are not the table", len(ours), len(theirs))
+	}
 }
 
 func TestSplitSizesAndParallelism(t *testing.T) {
@@ -151,7 +187,8 @@ func TestRecords(t *testing.T) {
 		}
 	}
 	testenv.Equal(t, fmt.Sprint(sums), "map[a=b:312487500 c:25499500]")
-	for range source.Records(t.Context()) {
+	for _, err := range source.Records(t.Context()) {
+		testenv.Must(t, err)
 		break
 	}
 

@@ -22,6 +22,7 @@ type Table struct {
 	PartitionKeys int // how many of Columns, at the end
 
 	sparkStorage *catalog.StorageDescriptor // the true one, if the definition's is Spark's stand-in
+	trueColumns  []catalog.Column           // StoredColumns, as a descriptor has them
 	custom       format.Factory             // in place of the registered formats
 }
 
@@ -52,6 +53,9 @@ func describe(ctx context.Context, view *warehouse.View, definition *catalog.Tab
 		return nil, err
 	}
 	t.Columns = slices.Clone(own.Columns())
+	for _, field := range t.Columns {
+		t.trueColumns = append(t.trueColumns, catalog.Column{Name: field.Name, Type: field.Type})
+	}
 	for _, key := range definition.PartitionKeys {
 		if key.Type.IsNested() {
 			return nil, hiveerr.New(hiveerr.Unsupported, "a partition key cannot be of type %s", key.Type).InColumn(key.Name)
@@ -93,7 +97,7 @@ func (t *Table) Storage(partition *catalog.Partition) catalog.StorageDescriptor 
 	}
 	descriptor := partition.Storage
 	if slices.Contains(serDesByName, descriptor.SerDe) || len(descriptor.Columns) == 0 {
-		descriptor.Columns = own.Columns
+		descriptor.Columns = t.trueColumns
 	}
 	return descriptor
 }

@@ -1,6 +1,8 @@
 package scan_test
 
 import (
+	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/hivedriver/hive/internal/testenv"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/storage/local"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -132,7 +135,8 @@ func TestHistory(t *testing.T) {
 	f := embedded(t)
 	table := f.Create("t", tabletest.Stored("parquet", "id:int"), "d:string,day:string", nil)
 	for id, values := range [][]string{{"10", "01022023"}, {"9", "01022023"}, {"11", "31012023"}, {catalog.DefaultPartition, "01012023"}} {
-		f.Write(f.AddPartition(table, values...), "data", row{id})
+		folder, err := local.OSPath(storage.Dir(f.Write(f.AddPartition(table, values...), "data", row{id})))
+		testenv.Must(t, errors.Join(err, os.Chtimes(folder, time.Time{}, time.Date(2023, 1, 1+id, 0, 0, 0, 0, time.UTC))))
 	}
 	scan.RegisterTimeExtractor("reversed", func(_, values []string) (time.Time, error) {
 		hours, err := time.ParseDuration(values[0] + "h")
@@ -152,6 +156,7 @@ func TestHistory(t *testing.T) {
 	for want, settings := range map[string][]string{
 		"[3] [1] [0] [2]": nil,
 		"[0] [2]":         {offset, "d=10"},
+		"[1] [2] [3]":     {"streaming-source.consume-order", "create-time", offset, "2023-01-02"},
 		"[2]":             {"streaming-source.partition.include", "latest"},
 		"[2] [1] [0]":     append([]string{order, "partition-time"}, pattern...),
 		"[1] [0]":         append([]string{offset, "2023-02-01 09:00:00"}, pattern...),

@@ -102,7 +102,7 @@ func TestImportsWhatArrowBuilds(t *testing.T) {
 		{arrow.Null, `[null]`, "NULL"},
 		{arrow.FixedWidthTypes.Time32s, `[]`, "error"},
 	} {
-		column, _, err := array.FromJSON(memory.DefaultAllocator, test.kind, strings.NewReader(test.given), array.WithUseNumber())
+		column, _, err := array.FromJSON(memory.DefaultAllocator, test.kind, strings.NewReader(test.given))
 		if err != nil {
 			t.Fatal(test.kind, err)
 		}

@@ -253,9 +253,12 @@ func appendBytes(buffers []*memory.Buffer, v *vector.Vector, rows []uint32, null
 	}
 	const short = 16 // bytes that move without a call
 	total := int(offsets[len(rows)])
-	data := make([]byte, total+short)
+	data, source := make([]byte, total+short), v.Data
+	if len(source) <= len(rows) { // a small dictionary, whose last entries would else be slow to move
+		source = append(source[:len(source):len(source)], make([]byte, short)...)
+	}
 	for i, row := range rows {
-		from, to := v.Data[v.Spans[row].Start:], data[offsets[i]:]
+		from, to := source[v.Spans[row].Start:], data[offsets[i]:]
 		if n := offsets[i+1] - offsets[i]; n <= short && len(from) >= short {
 			word := [short]byte(from)
 			*(*[short]byte)(to) = word
