@@ -225,7 +225,9 @@ func fromText(to types.Type, mode Mode) conversion {
 	case types.KindDecimal:
 		parse = func(text []byte) (types.Int128, bool) { return ParseDecimal(text, to) }
 	case types.KindDate:
-		parse = widened(ParseDate)
+		if parse = widened(ParseDate); mode == Lenient {
+			parse = widened(parseLeadingDate)
+		}
 	case types.KindTimestamp:
 		parse = ParseTimestamp
 	case types.KindIntervalYearMonth:

@@ -69,7 +69,10 @@ func (c *cursor) offset() int64 {
 	if len(c.rest) == 0 || c.accept('Z') {
 		return 0
 	}
-	c.accept(' ')
+	if c.accept(' '); string(c.rest) == "UTC" || string(c.rest) == "GMT" {
+		c.rest = nil
+		return 0
+	}
 	sign := int64(-1)
 	if !c.accept('-') {
 		c.expect('+')
@@ -94,6 +97,13 @@ func parseDateTime(text []byte) (day, nanos, offset int64, ok bool) {
 func ParseDate(text []byte) (int64, bool) {
 	day, _, _, ok := parseDateTime(text)
 	return day, ok
+}
+
+// parseLeadingDate ignores whatever follows a space or T.
+func parseLeadingDate(text []byte) (int64, bool) {
+	c := cursor{rest: trim(text)}
+	day := c.date()
+	return day, c.done() || !c.bad && (c.accept(' ') || c.accept('T'))
 }
 
 // ParseTimestamp reads a date, perhaps with a time after a space or T. A time with an offset is moved to UTC.

@@ -122,3 +122,25 @@ func (m *memo[T]) get(text string, build func(string) (T, error)) (T, error) {
 	}
 	return m.value, m.err
 }
+
+// withPattern declares a function that needs argument k, or else the default, compiled. A constant is checked at once.
+func withPattern[P any](t traits, k int, absent string, compile func(string) (P, error), f func(*row, P)) builder {
+	return func(c call) (*expr.Expr, error) {
+		t := t
+		if k < len(c.args) {
+			if pattern, ok := c.constant(k); !ok {
+				t |= canFail
+			} else if _, err := compile(pattern.Bytes); err != nil {
+				return nil, err
+			}
+		}
+		return stateful(t, func() func(*row) {
+			var last memo[P]
+			return func(r *row) {
+				if pattern, err := last.get(r.textOr(k, absent), compile); r.check(err) {
+					f(r, pattern)
+				}
+			}
+		})(c)
+	}
+}

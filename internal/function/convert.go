@@ -10,6 +10,9 @@ import (
 
 // Cast returns CAST(e AS to), or an error if no value could be cast so.
 func Cast(e *expr.Expr, to types.Type) (*expr.Expr, error) {
+	if e.Type.Kind == types.KindDate && (to.IsNumeric() || to.Kind == types.KindBoolean) {
+		return expr.Null(to), nil // as in both Hive and Spark
+	}
 	if err := cast.Check(e.Type, to); err != nil {
 		return nil, err
 	}

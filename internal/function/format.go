@@ -27,7 +27,7 @@ func formatFunctions() []declaration {
 				numberPattern{group: 3, leastWhole: 1, leastFraction: places, mostFraction: places}.format(r)
 			}
 		})},
-		{"format_number", "(x NUMBER, pattern STRING) STRING", "", withPattern(canFail, 1, "", parseNumberPattern, func(r *row, p numberPattern) { p.format(r) })},
+		{"format_number", "(x NUMBER, pattern STRING) STRING", "", withPattern(plain, 1, "", parseNumberPattern, func(r *row, p numberPattern) { p.format(r) })},
 		{"printf format_string", "(format STRING, [value ANY], ...) STRING", "The values in a Java format with %s, %d, %f, %e, %x, %o, %c or %b.", withPattern(canFail|takesNulls, 0, "", parseFormat, printf)},
 	}
 }

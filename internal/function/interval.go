@@ -18,7 +18,7 @@ func addTime(c call) (*expr.Expr, error) {
 	}
 	a, b := c.args[0].Type, c.args[1].Type
 	isTime := func(t types.Type) bool { return isDateOrTimestamp(t) || t.IsText() || t.Kind == types.KindVoid }
-	isOperand := func(t types.Type) bool { return parameter{class: "NUMBER"}.fit(t) != fitsNot }
+	isOperand := func(t types.Type) bool { return t.IsNumeric() || t.IsText() || t.Kind == types.KindVoid }
 	sum := func(r *row) { r.setChecked(r.wide(0).Add(r.wide(1).Mul(sign)), true) }
 	switch {
 	case isInterval(a) && a.Kind == b.Kind, a.Kind == types.KindDate && b.IsInteger():

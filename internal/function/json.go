@@ -42,7 +42,7 @@ func JSONTuple(document *expr.Expr, keys ...*expr.Expr) (*expr.Expr, error) {
 // tuple makes a function of strings whose each appends a string for each argument after the first.
 func tuple(name string, subject *expr.Expr, parts []*expr.Expr, newEach func() func(*row)) (*expr.Expr, error) {
 	s, args := parseSignature("(subject STRING, part STRING, ...) ARRAY<STRING>"), append([]*expr.Expr{subject}, parts...)
-	if s.fit(args) == fitsNot {
+	if s.casts(args) == noFit {
 		return call{name: name}.invalid("needs two or more strings, not %s", typesOf(args))
 	}
 	c, err := s.bind(name, args)
@@ -65,18 +65,20 @@ type jsonReader struct {
 	path        memo[[]jsonStep]
 }
 
-// parse returns the first argument, or nothing if that is NULL or bad. Like Hive, it allows control characters in strings.
+// parse returns the first argument if that is an object or array. Like Hive, it allows
+// control characters in strings, and anything after the document.
 func (j *jsonReader) parse(r *row) gjson.Result {
 	text := r.text(0)
 	if r.isNull(0) {
 		return gjson.Result{}
 	}
-	if len(text) > maxJSONDepth && jsonDepth(text) > maxJSONDepth {
-		r.fail(hiveerr.Limit, "takes JSON that nests at most %d deep", maxJSONDepth)
-		return gjson.Result{}
-	}
-	if !gjson.Valid(text) {
-		j.cleaned = append(j.cleaned[:0], text...)
+	if len(text) > maxJSONDepth || !gjson.Valid(text) {
+		end, depth := jsonExtent(text)
+		if depth > maxJSONDepth {
+			r.fail(hiveerr.Limit, "takes JSON that nests at most %d deep", maxJSONDepth)
+			return gjson.Result{}
+		}
+		text, j.cleaned = text[:end], append(j.cleaned[:0], text[:end]...)
 		for i, c := range j.cleaned {
 			j.cleaned[i] = max(c, ' ')
 		}
@@ -84,12 +86,16 @@ func (j *jsonReader) parse(r *row) gjson.Result {
 			return gjson.Result{}
 		}
 	}
-	return gjson.Parse(text)
+	if document := gjson.Parse(text); document.Type == gjson.JSON {
+		return document
+	}
+	return gjson.Result{}
 }
 
-func jsonDepth(text string) (deepest int) {
+// jsonExtent returns where the first value in text ends, and how deep it nests.
+func jsonExtent(text string) (end, deepest int) {
 	depth := 0
-	for token := range jsonTokens(text) {
+	for after, token := range jsonTokens(text) {
 		switch token[0] {
 		case '[', '{':
 			depth++
@@ -97,13 +103,16 @@ func jsonDepth(text string) (deepest int) {
 		case ']', '}':
 			depth--
 		}
+		if end = after; depth <= 0 {
+			break
+		}
 	}
-	return deepest
+	return end, deepest
 }
 
-// jsonTokens yields each string, number, word and punctuation mark.
-func jsonTokens(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+// jsonTokens yields each string, number, word and punctuation mark, and where it ends.
+func jsonTokens(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
 		for start, end := 0, 1; start < len(text); start, end = end, end+1 {
 			switch c := text[start]; {
 			case c <= ' ':
@@ -118,7 +127,7 @@ func jsonTokens(text string) iter.Seq[string] {
 					end++
 				}
 			}
-			if !yield(text[start:end]) {
+			if !yield(end, text[start:end]) {
 				return
 			}
 		}
@@ -130,7 +139,7 @@ func appendJSONValue(dst []byte, value gjson.Result, quote bool) []byte {
 	if value.Type == gjson.String && !quote {
 		return append(dst, value.Str...)
 	}
-	for token := range jsonTokens(value.Raw) {
+	for _, token := range jsonTokens(value.Raw) {
 		switch c := token[0]; {
 		case c == '"':
 			dst = cast.AppendJSONString(dst, gjson.Parse(token).Str)
@@ -202,7 +211,7 @@ func parseJSONPath(path string) (steps []jsonStep, _ error) {
 			}
 			step.indexes, rest = append(step.indexes, int(index)-loops.Bit(text == "*")), after
 		}
-		if key == "" || i == 0 && key != "$" {
+		if key == "" && (i > 1 || step.indexes == nil) || i == 0 && key != "$" {
 			return nil, nil
 		}
 		steps = append(steps, step)
@@ -214,6 +223,9 @@ func parseJSONPath(path string) (steps []jsonStep, _ error) {
 func (j *jsonReader) getObject(r *row) {
 	steps, _ := j.path.get(r.text(1), parseJSONPath)
 	j.found = append(j.found[:0], j.parse(r))
+	if len(steps) > 1 && steps[0].indexes == nil && steps[1].key != "" && j.found[0].IsArray() {
+		steps = nil // only an array within the document is gathered
+	}
 	gathered := false // found is the elements of an array, and not one value
 	for _, step := range steps {
 		if step.key != "" {

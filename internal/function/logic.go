@@ -103,8 +103,8 @@ func conditionalFunctions() []declaration {
 			}
 			return Case([]*expr.Expr{equal}, []*expr.Expr{expr.Null(c.args[0].Type)}, c.args[0])
 		}},
-		{"greatest", "(a T, ...) T", "The greatest argument, or NULL if any is NULL.", extreme(1)},
-		{"least", "(a T, ...) T", "The least argument, or NULL if any is NULL.", extreme(-1)},
+		{"greatest", "(a ANY, ...) ANY", "The greatest argument, or NULL if any is NULL.", extreme(1)},
+		{"least", "(a ANY, ...) ANY", "The least argument, or NULL if any is NULL.", extreme(-1)},
 		{"assert_true", "(condition BOOLEAN) VOID", "NULL if the condition is true, and otherwise an error.", eachRowWith(takesNulls|canFail, func(r *row) {
 			if r.setNull(); r.isNull(0) || r.int(0) == 0 {
 				r.fail(hiveerr.BadValue, "found that its condition is not true")
@@ -118,7 +118,17 @@ func coalesce(c call) (*expr.Expr, error) {
 }
 
 func extreme(order int) builder {
-	return func(c call) (*expr.Expr, error) {
+	return func(c call) (_ *expr.Expr, err error) {
+		if slices.ContainsFunc(c.args, func(e *expr.Expr) bool { return e.Type.IsNumeric() }) {
+			for i, arg := range c.args {
+				if arg.Type.IsText() {
+					c.args[i] = expr.Cast(arg, types.Double)
+				}
+			}
+		}
+		if c.result, err = unify(c.name, c.args); err != nil {
+			return nil, err
+		}
 		return c.kernel(plain, func(out *vector.Vector, args []*vector.Vector) error {
 			fill(out, args, func(i int) {
 				best := args[0]

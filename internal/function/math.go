@@ -151,9 +151,9 @@ func rounder(rounding decimal.Rounding) builder {
 	}
 }
 
-// roundFloat rounds the shortest digits of x, as Hive does.
+// roundFloat rounds the shortest digits of x as a DOUBLE, as Hive does, and returns a float of bitSize bits.
 func roundFloat(x float64, bitSize, places int, rounding decimal.Rounding) float64 {
-	digits, ok := decimal.FromFloat(x, bitSize, places, rounding)
+	digits, ok := decimal.FromFloat(x, 64, places, rounding)
 	switch {
 	case !ok: // not finite, or with no digit as far down as that
 		return x

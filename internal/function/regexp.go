@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/hivedriver/hive/hiveerr"
-	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/javaregexp"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -16,9 +15,9 @@ func regexpFunctions() []declaration {
 			matches, err := re.Match(r.text(0))
 			r.setBool(r.check(err) && matches && r.text(1) != "")
 		})},
-		{"regexp_extract", "(text STRING, pattern STRING, [group INT]) STRING", "A group, by default 1, of the first match; '' if nothing matches.", withRegexp(slicesFirst, regexpExtract)},
-		{"regexp_extract_all", "(text STRING, pattern STRING, [group INT]) ARRAY<STRING>", "A group, by default 1, of each match.", withRegexp(plain, regexpExtractAll)},
-		{"regexp_replace", "(text STRING, pattern STRING, replacement STRING) STRING", "The text with each match replaced. $1 or ${name} stands for a group.", withRegexp(plain, regexpReplace)},
+		{"regexp_extract", "(text STRING, pattern STRING, [group INT]) STRING", "A group, by default 1, of the first match; '' if nothing matches.", withRegexp(slicesFirst|canFail, regexpExtract)},
+		{"regexp_extract_all", "(text STRING, pattern STRING, [group INT]) ARRAY<STRING>", "A group, by default 1, of each match.", withRegexp(canFail, regexpExtractAll)},
+		{"regexp_replace", "(text STRING, pattern STRING, replacement STRING) STRING", "The text with each match replaced. $1 or ${name} stands for a group.", withRegexp(canFail, regexpReplace)},
 		{"regexp_count", "(text STRING, pattern STRING) INT", "The number of matches.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
 			count := 0
 			r.check(re.Each(r.text(0), func([]int) bool { count++; return true }))
@@ -35,28 +34,7 @@ func regexpFunctions() []declaration {
 
 // withRegexp declares a function whose second argument is a regular expression.
 func withRegexp(t traits, f func(*row, *javaregexp.Regexp)) builder {
-	return withPattern(t|canFail, 1, "", javaregexp.Compile, f)
-}
-
-// withPattern declares a function that needs argument k, or else the default, compiled. A constant is checked at once.
-func withPattern[P any](t traits, k int, absent string, compile func(string) (P, error), f func(*row, P)) builder {
-	return func(c call) (*expr.Expr, error) {
-		if k < len(c.args) {
-			if pattern, ok := c.constant(k); ok {
-				if _, err := compile(pattern.Bytes); err != nil {
-					return nil, err
-				}
-			}
-		}
-		return stateful(t, func() func(*row) {
-			var last memo[P]
-			return func(r *row) {
-				if pattern, err := last.get(r.textOr(k, absent), compile); r.check(err) {
-					f(r, pattern)
-				}
-			}
-		})(c)
-	}
+	return withPattern(t, 1, "", javaregexp.Compile, f)
 }
 
 // hasGroup fails unless the expression has the group.

@@ -21,7 +21,7 @@ type Family struct {
 	Functions []Definition
 }
 
-// declaration is one form of a function. The forms of a name are tried in order.
+// declaration is one form of a function. A call takes the first of those that need the fewest casts.
 type declaration struct {
 	names     string // the name and its synonyms, between spaces
 	signature string // see parseSignature
@@ -141,18 +141,20 @@ func Call(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	if forms == nil {
 		return nil, hiveerr.New(hiveerr.NotFound, "function %s does not exist%s", name, suggest.Hint(name, functions().names()))
 	}
-	for _, least := range [...]fit{fitsAsItIs, fitsByCast} {
-		for _, f := range forms {
-			if s := f.parsed(); s.fit(args) >= least {
-				c, err := s.bind(name, args)
-				if err != nil {
-					return nil, err
-				}
-				return f.build(c)
-			}
+	best, fewest := forms[0], noFit
+	for _, f := range forms {
+		if casts := f.parsed().casts(args); casts < fewest {
+			best, fewest = f, casts
 		}
 	}
-	return nil, hiveerr.New(hiveerr.Invalid, "%s cannot take %s; it is used as %s", name, typesOf(args), functions().define(name).Signature)
+	if fewest == noFit {
+		return nil, hiveerr.New(hiveerr.Invalid, "%s cannot take %s; it is used as %s", name, typesOf(args), functions().define(name).Signature)
+	}
+	c, err := best.parsed().bind(name, args)
+	if err != nil {
+		return nil, err
+	}
+	return best.build(c)
 }
 
 func typesOf(args []*expr.Expr) string {

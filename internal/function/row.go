@@ -124,9 +124,14 @@ func (r *row) setList(start int) {
 	r.out.Spans[r.i] = vector.Span{Start: uint32(start), Len: uint32(r.out.Children[0].Len - start)}
 }
 
+// holds reports whether the result's type, which is of the integer layout, can hold x.
+func (r *row) holds(x types.Int128) bool {
+	return x.Compare(r.least) >= 0 && x.Compare(r.greatest) <= 0
+}
+
 // setChecked sets a result of the integer layout, or fails if it was lost or its type cannot hold it.
 func (r *row) setChecked(x types.Int128, ok bool) {
-	if ok && x.Compare(r.least) >= 0 && x.Compare(r.greatest) <= 0 {
+	if ok && r.holds(x) {
 		r.out.SetInt128(r.i, x)
 		return
 	}

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -74,36 +75,26 @@ func parseParameter(text string) parameter {
 	return parameter{t: t}
 }
 
-// fit is how well arguments suit a signature.
-type fit uint8
-
-const (
-	fitsNot fit = iota
-	fitsByCast
-	fitsAsItIs
-)
+// noFit is the number of casts when no number would do.
+const noFit = math.MaxInt32
 
 func (s signature) parameter(i int) parameter { return s.parameters[min(i, len(s.parameters)-1)] }
 
-func (s signature) fit(args []*expr.Expr) fit {
+// casts returns how many of the arguments need one.
+func (s signature) casts(args []*expr.Expr) (n int) {
 	if len(args) < s.required || len(args) > len(s.parameters) && !s.repeats {
-		return fitsNot
+		return noFit
 	}
-	worst := fitsAsItIs
 	for i, arg := range args {
-		worst = min(worst, s.parameter(i).fit(arg.Type))
+		switch p, t := s.parameter(i), arg.Type; {
+		case t.Kind == types.KindVoid, p.class != "" && classes[p.class](t), p.class == "" && t.Within(p.t):
+		case p.class == "NUMBER" && t.IsText(), p.class == "" && implicit(t, p.t):
+			n++
+		default:
+			return noFit
+		}
 	}
-	return worst
-}
-
-func (p parameter) fit(t types.Type) fit {
-	switch {
-	case t.Kind == types.KindVoid, p.class != "" && classes[p.class](t), p.class == "" && t.Within(p.t):
-		return fitsAsItIs
-	case p.class == "NUMBER" && t.IsText(), p.class == "" && implicit(t, p.t):
-		return fitsByCast
-	}
-	return fitsNot
+	return n
 }
 
 // implicit reports whether an argument is cast without being asked.
@@ -146,6 +137,8 @@ func (s signature) bind(name string, args []*expr.Expr) (call, error) {
 		switch p := s.parameter(i); {
 		case p.class == "T":
 			c.args[i] = expr.Cast(arg, common)
+		case p.t.Kind == types.KindString && arg.Type.Kind == types.KindBoolean: // in lower case, unlike a CAST
+			c.args[i], _ = call{"to_text", args[i : i+1], p.t}.rows(plain, func(r *row) { r.setBuilt(cast.AppendText(r.buffer(), r.args[0], r.i)) })
 		case p.class == "" && !arg.Type.Within(p.t):
 			c.args[i] = expr.Cast(arg, p.t)
 		case p.class == "NUMBER" && arg.Type.IsText():

@@ -53,8 +53,10 @@ func stringFunctions() []declaration {
 		{"replace", "(text STRING, old STRING, [new STRING]) STRING", "The text with each old replaced by new.", eachRow(replace)},
 		{"translate", "(text STRING, from STRING, to STRING) STRING", "The text with each character of from replaced by its partner in to, or dropped.", eachRow(translate)},
 		{"instr strpos", "(text STRING, part STRING) INT", "The position of part, from 1, or 0.", eachRow(func(r *row) { r.setCount(locate(r.text(0), r.text(1), 1)) })},
-		{"locate position", "(part STRING, text STRING, [start INT]) INT", "The position of part at or after start, from 1, or 0.", eachRow(func(r *row) {
-			r.setCount(locate(r.text(1), r.text(0), int(r.intOr(2, 1))))
+		{"locate position", "(part STRING, text STRING, [start INT]) INT", "The position of part at or after start, from 1, or 0.", eachRowWith(takesNulls, func(r *row) {
+			if r.setCount(0); (!r.has(2) || !r.isNull(2)) && r.nullUnless(!r.isNull(0) && !r.isNull(1)) {
+				r.setCount(locate(r.text(1), r.text(0), int(r.intOr(2, 1))))
+			}
 		})},
 		{"contains", "(text STRING, part STRING) BOOLEAN", "Whether text has the part.", textTest(strings.Contains)},
 		{"startswith starts_with", "(text STRING, part STRING) BOOLEAN", "Whether text starts with the part.", textTest(strings.HasPrefix)},

@@ -67,10 +67,12 @@ func timeFunctions() (all []declaration) {
 		{"timestamp_millis", "(milliseconds BIGINT) TIMESTAMP", "The time in time_zone at so many milliseconds since 1970.", fromEpoch(1000)},
 		{"to_timestamp", "(time TIMESTAMP) TIMESTAMP", "The timestamp of text, perhaps in a pattern; NULL if it does not parse.", first},
 		{"to_timestamp", "(text STRING, pattern STRING) TIMESTAMP", "", parseTime(func(r *row, parsed datepattern.Parsed) {
+			timestamp := parsed.Timestamp()
 			if parsed.HasOffset {
-				r.setChecked(wallClock(r.zone, parsed.Instant(r.zone), parsed.Nanos), true)
-			} else {
-				r.setChecked(parsed.Timestamp(), true)
+				timestamp = wallClock(r.zone, parsed.Instant(r.zone), parsed.Nanos)
+			}
+			if r.nullUnless(r.holds(timestamp)) {
+				r.out.SetInt128(r.i, timestamp)
 			}
 		})},
 		{"from_utc_timestamp", "(time TIMESTAMP, zone STRING) TIMESTAMP", "What the zone's clocks show at a time in UTC.", withPattern(canFail, 1, "", calendar.LoadZone, func(r *row, zone *calendar.Zone) {
@@ -130,7 +132,7 @@ func tumble(later int64) builder {
 }
 
 func withDatePattern(f func(*row, *datepattern.Pattern)) builder {
-	return withPattern(canFail|usesEnv, 1, defaultPattern, datepattern.Compile, f)
+	return withPattern(usesEnv, 1, defaultPattern, datepattern.Compile, f)
 }
 
 func parseTime(f func(*row, datepattern.Parsed)) builder {
