@@ -1,5 +1,6 @@
 // Command bench runs each workload on the driver and on DuckDB, through database/sql, on the same files
 // and in the same run. It compares their results, and prints times and ratios.
+// Queries given as arguments run in place of the workloads.
 package main
 
 import (
@@ -31,7 +32,14 @@ func main() {
 	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query")
 	only := flag.String("only", "", "a regular expression for the workloads to run, such as tpch/ or scan/")
 	profile := flag.String("cpuprofile", "", "write a profile of the driver alone to this file")
+	generator := flag.String("generator", "dbgen", "whose tables queries given as arguments read: dbgen or dsdgen")
 	flag.Parse()
+	if flag.NArg() > 0 {
+		suites = []suite{{name: "given", generator: *generator}}
+		for i, text := range flag.Args() {
+			suites[0].workloads = append(suites[0].workloads, sameQuery(fmt.Sprint(i+1), text))
+		}
+	}
 
 	var err error
 	if s.only, err = regexp.Compile(*only); err != nil {

@@ -105,7 +105,8 @@ type joinTable struct {
 	keys    *keytable.Table
 	len     int
 	columns []*vector.Vector
-	// The rows of key k are rows[starts[k]:starts[k+1]]. If starts is nil, row k alone has key k.
+	// The rows of key k are rows[starts[k]:starts[k+1]]. If starts is nil, each row has its own key and
+	// lends it its number; rows then renumbers the key table's, if those differ.
 	starts, rows []uint32
 	keyOf        []uint32 // by row, if the join gives rows of this side alone
 
@@ -136,6 +137,11 @@ func (b *joinBuilder) finish(s *scope) (*joinTable, error) {
 	}
 	if !unique {
 		t.groupRows(keyOf)
+	} else if !slices.IsSorted(keyOf) {
+		t.rows = make([]uint32, n)
+		for row, key := range keyOf {
+			t.rows[key], keyOf[row] = uint32(row), uint32(row)
+		}
 	}
 	if spec.build.givesMatched || spec.build.givesUnmatched {
 		t.keyOf = keyOf

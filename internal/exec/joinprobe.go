@@ -142,6 +142,13 @@ func (p *prober) next() (*vector.Batch, error) {
 func (p *prober) searchTable(batch *vector.Batch) error {
 	t := p.table
 	p.keyOf = p.finder.Find(batch.Columns[:len(p.spec.keyTypes)], batch.Len, p.keyOf)
+	if t.starts == nil && t.rows != nil {
+		for row, key := range p.keyOf {
+			if key != keytable.Absent {
+				p.keyOf[row] = t.rows[key]
+			}
+		}
+	}
 	if p.admit != nil {
 		admitted, err := p.admit.Match(&p.batch, vector.Sequence(batch.Len))
 		if err != nil {

@@ -63,6 +63,7 @@ func (t *Table) Reset() {
 }
 
 // Insert returns the number of the key of each of n rows, adding those that are new. It reuses ids.
+// The new keys of one call are not always numbered in the order of their rows.
 func (t *Table) Insert(columns []*vector.Vector, n int, ids []uint32) []uint32 {
 	return t.own.number(columns, n, ids, true)
 }

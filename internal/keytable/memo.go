@@ -26,6 +26,7 @@ type tableVersion struct{ resets, len int }
 type axis struct {
 	generation uint64 // of the dictionary; 0 for a range
 	base       int64
+	sharing    int // the earlier column whose codes this one has, plus one
 	size       int // 1 for a column that has the codes of an earlier one; a range's last place is for NULL
 }
 
@@ -90,8 +91,8 @@ func (m *memo) measure(columns []*vector.Vector) (total int) {
 	for c, column := range columns {
 		var a axis
 		switch dict := column.Dict; {
-		case dict != nil && dict.Generation() != 0 && m.hasCodesOf(columns[:c], column):
-			a = axis{generation: dict.Generation(), size: 1}
+		case dict != nil && dict.Generation() != 0 && m.withCodesOf(columns[:c], column) >= 0:
+			a = axis{generation: dict.Generation(), sharing: m.withCodesOf(columns[:c], column) + 1, size: 1}
 		case dict != nil && dict.Generation() != 0 && (dict.Len <= 256 || !isNarrowInteger(dict)):
 			a = axis{generation: dict.Generation(), size: dict.Len}
 		case isNarrowInteger(column):
@@ -110,14 +111,14 @@ func isNarrowInteger(v *vector.Vector) bool {
 	return v.Type.Layout() == types.LayoutInteger && !v.Type.IsWide()
 }
 
-// hasCodesOf reports whether an earlier dictionary axis shares column's codes, as those from one side of a join do.
-func (m *memo) hasCodesOf(earlier []*vector.Vector, column *vector.Vector) bool {
+// withCodesOf returns the earlier dictionary axis that shares column's codes, as those from one side of a join do, or -1.
+func (m *memo) withCodesOf(earlier []*vector.Vector, column *vector.Vector) int {
 	for c, other := range earlier {
 		if m.next[c].generation != 0 && &other.Codes[0] == &column.Codes[0] {
-			return true
+			return c
 		}
 	}
-	return false
+	return -1
 }
 
 // rangeOf returns the column's last axis, widened if its values have left that.
