@@ -19,8 +19,10 @@ type cell struct {
 	text     string
 	number   float64
 	isNumber bool
-	// unit is the last digit's worth in a decimal, by which rounding may have moved it.
-	unit float64
+	// unit is the last digit's worth in one of our decimals, and inexact marks a floating number. Where DuckDB
+	// gives a DOUBLE for a quotient or mean that Hive gives as a DECIMAL, rounding may part them by a unit.
+	unit    float64
+	inexact bool
 }
 
 type table [][]cell
@@ -39,14 +41,14 @@ func cellOf(value any, databaseType string) cell {
 		}
 		number, err := strconv.ParseFloat(v, 64)
 		_, fraction, _ := strings.Cut(v, ".")
-		return cell{v, number, err == nil, math.Pow10(-len(fraction)) * float64(min(1, len(fraction)/3))}
+		return cell{v, number, err == nil, math.Pow10(-len(fraction)), false}
 	case int8, int16, int32, int64, uint64, float32, float64, *big.Int:
 		text := fmt.Sprint(v)
 		number, err := strconv.ParseFloat(text, 64)
 		if math.IsNaN(number) || math.IsInf(number, 0) { // DuckDB's answer to a division by zero, where Hive's is NULL
 			return cell{text: "NULL"}
 		}
-		return cell{text: text, number: number, isNumber: err == nil}
+		return cell{text: text, number: number, isNumber: err == nil, inexact: databaseType == "DOUBLE" || databaseType == "FLOAT"}
 	}
 	return cell{text: fmt.Sprint(value)}
 }
@@ -78,7 +80,7 @@ func compareCells(a, b cell) int {
 	if !a.isNumber || !b.isNumber {
 		return cmp.Or(cmp.Compare(strconv.FormatBool(a.isNumber), strconv.FormatBool(b.isNumber)), strings.Compare(a.text, b.text))
 	}
-	if unit := max(a.unit, b.unit); math.Abs(a.number-b.number) <= unit+(1e-11+min(unit, 1e-6)*100)*math.Abs(a.number) {
+	if (a.inexact || b.inexact) && math.Abs(a.number-b.number) <= max(a.unit, b.unit)+1e-9*math.Abs(a.number) {
 		return 0
 	}
 	return cmp.Compare(a.number, b.number)

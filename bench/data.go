@@ -113,4 +113,6 @@ func execute(db *sql.DB, statements ...string) error {
 	return nil
 }
 
-func quote(path string) string { return "'" + strings.ReplaceAll(filepath.ToSlash(path), "'", "''") + "'" }
+func quote(path string) string {
+	return "'" + strings.ReplaceAll(filepath.ToSlash(path), "'", "''") + "'"
+}

@@ -42,7 +42,9 @@ func lookups(db *sql.DB, from string, count int) (task, error) {
 		operations: count,
 		timed:      func() error { return get(count, func(string, int64, string) {}) },
 		check: func() (rows table, err error) {
-			err = get(100, func(name string, nation int64, segment string) { rows = append(rows, []cell{{text: fmt.Sprint(name, nation, segment)}}) })
+			err = get(100, func(name string, nation int64, segment string) {
+				rows = append(rows, []cell{{text: fmt.Sprint(name, nation, segment)}})
+			})
 			return rows, err
 		},
 	}, err

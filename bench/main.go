@@ -15,10 +15,10 @@ import (
 
 type settings struct {
 	dir, options string
-	scale             float64
-	runs              int
-	only              *regexp.Regexp
-	explain           bool
+	scale        float64
+	runs         int
+	only         *regexp.Regexp
+	explain      bool
 }
 
 func main() {

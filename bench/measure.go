@@ -110,7 +110,9 @@ func (w workload) measure(s settings, e *engines, oursOnly bool) (ours, theirs t
 
 const lineFormat = "%-28s %10s %10s %7s %10s %10s\n"
 
-func printHeading() { fmt.Printf(lineFormat, "workload", "hive", "DuckDB", "ratio", "hive CPU", "DuckDB CPU") }
+func printHeading() {
+	fmt.Printf(lineFormat, "workload", "hive", "DuckDB", "ratio", "hive CPU", "DuckDB CPU")
+}
 
 func (u suite) run(s settings, oursOnly bool) (failures int, err error) {
 	chosen := slices.DeleteFunc(slices.Clone(u.workloads), func(w workload) bool { return !s.only.MatchString(u.name + "/" + w.name) })

@@ -13,13 +13,11 @@ import (
 // grouping describes one pass of aggregation. Its input has the keys first. After them come either the
 // calls' arguments, or partial results: the state columns of each function in turn.
 type grouping struct {
-	keys  []types.Type
-	funcs []*aggregate.Func
-	calls []callInput // nil if the input is partial results
-	// partial says that the output has partial results too.
-	partial bool
-	level   int // of spilling
-	holders int // of memory, beside this pass
+	keys    []types.Type
+	funcs   []*aggregate.Func
+	calls   []callInput // nil if the input is partial results
+	level   int         // of spilling
+	holders int         // of memory, beside this pass
 }
 
 // callInput holds positions in the input.
@@ -56,82 +54,87 @@ func (s *scope) aggregate(n *plan.Aggregate, filters []runtimeFilter) ([]stream,
 	for _, call := range n.Calls {
 		g.funcs, g.calls = append(g.funcs, call.Func), append(g.calls, exprs.addCall(call))
 	}
-	if n.Sets == nil {
-		return s.group(g, s.computed(n.Input, throughAssignments(filters, n.Groups), exprs))
+	if n.Sets != nil {
+		filters = nil
 	}
-	// The rows are grouped once, by all keys. Each set is then made from those groups, which are fewer.
-	finest := g
-	finest.partial = true
-	g.keys, g.calls = append(slices.Clip(g.keys), types.BigInt), nil
-	return s.group(g, func(s *scope) ([]stream, error) {
-		streams, err := s.group(finest, s.computed(n.Input, nil, exprs))
-		if len(streams) == 0 {
-			streams = []stream{concatenate()}
-		}
-		for i, next := range streams {
-			streams[i] = expandSets(next, n.Sets, finest.keys)
-		}
-		streams[0] = concatenate(streams[0], inBatches(emptySets(n.Sets, g)))
-		return streams, err
-	})
+	all, err := s.group(g, s.computed(n.Input, throughAssignments(filters, n.Groups), exprs))
+	switch {
+	case err != nil:
+		return nil, err
+	case n.Sets == nil:
+		return all(false)(s)
+	}
+	return s.groupingSets(n.Sets, g, all)
 }
 
-// expandSets gives each batch once for each set, with NULL for the other keys and the set's number after them.
-func expandSets(next stream, sets [][]int, keys []types.Type) stream {
-	constants := make([]vector.Vector, len(keys)+1)
-	for i, t := range keys {
-		constants[i].SetConstant(types.NullValue(t), 0)
-	}
-	var batch *vector.Batch
-	var out vector.Batch
-	set := len(sets) - 1
-	return func() (_ *vector.Batch, err error) {
-		if set = (set + 1) % len(sets); set == 0 {
-			batch, err = next()
-		}
-		if batch == nil || err != nil {
-			return nil, err
-		}
-		constants[len(keys)].SetConstant(types.IntValue(types.BigInt, int64(set)), 0)
-		out.Len, out.Columns = batch.Len, out.Columns[:0]
-		for i := range constants {
-			constants[i].Repeat(batch.Len)
-			out.Columns = append(out.Columns, &constants[i])
-		}
-		for _, key := range sets[set] {
-			out.Columns[key] = batch.Columns[key]
-		}
-		out.Columns = append(out.Columns, batch.Columns[len(keys):]...)
-		return &out, nil
-	}
-}
+// groups is the outcome of grouping. It can be read any number of times, as partial results or final ones.
+type groups func(partial bool) source
 
-// emptySets returns a partial result of no rows for each empty set, so that it has a group whatever the input.
-func emptySets(sets [][]int, g grouping) *vector.Batch {
-	out := vector.NewBatch(g.stateTypes()...)
-	keys := len(g.keys)
-	for number, set := range sets {
-		if len(set) == 0 {
-			for _, key := range out.Columns[:keys-1] {
-				key.AppendNull()
+// groupingSets makes each set from the smallest that holds it. The rows are grouped only once, by all keys.
+func (s *scope) groupingSets(sets [][]int, g grouping, all groups) ([]stream, error) {
+	type level struct {
+		keys   []int
+		groups groups
+	}
+	levels := []level{{countTo(len(g.keys)), all}}
+	order := countTo(len(sets))
+	slices.SortStableFunc(order, func(a, b int) int { return len(sets[b]) - len(sets[a]) })
+	sources := make([]source, len(sets))
+	for _, number := range order {
+		keys, from := slices.Compact(slices.Sorted(slices.Values(sets[number]))), levels[0]
+		for _, finer := range levels {
+			if !slices.ContainsFunc(keys, func(key int) bool { return !slices.Contains(finer.keys, key) }) {
+				from = finer
 			}
-			out.Columns[keys-1].AppendInt(int64(number))
-			out.Len++
 		}
+		if len(keys) < len(from.keys) {
+			coarser, positions := grouping{funcs: g.funcs, holders: 2}, []int{}
+			for _, key := range keys {
+				coarser.keys, positions = append(coarser.keys, g.keys[key]), append(positions, slices.Index(from.keys, key))
+			}
+			for state := range len(g.stateTypes()) - len(g.keys) {
+				positions = append(positions, len(from.keys)+state)
+			}
+			made, err := s.group(coarser, s.picking(from.groups(true), positions))
+			if err != nil {
+				return nil, err
+			}
+			from = level{keys, made}
+			levels = append(levels, from)
+		}
+		sources[number] = asSet(from.groups(false), number, keys, g.keys)
 	}
-	state := out.Columns[keys:]
-	for _, f := range g.funcs {
-		accumulator := f.New()
-		accumulator.Grow(1)
-		accumulator.Save(vector.Zeros(out.Len), state[:len(f.State)])
-		state = state[len(f.State):]
+	return s.together(sources)
+}
+
+func countTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
 	}
-	return out
+	return numbers
+}
+
+// asSet gives groups that have some keys with NULL for the others, and the set's number after them.
+func asSet(input source, number int, present []int, keys []types.Type) source {
+	return func(s *scope) ([]stream, error) {
+		return s.each(input, func(next stream) (stream, error) {
+			fixed := append(nullsFor(keys), &vector.Vector{})
+			fixed[len(keys)].SetConstant(types.IntValue(types.BigInt, int64(number)), 0)
+			return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
+				columns := slices.Concat(fixed.rows(batch.Len), batch.Columns[len(present):])
+				for i, key := range present {
+					columns[key] = batch.Columns[i]
+				}
+				return &vector.Batch{Len: batch.Len, Columns: columns}, nil
+			}), nil
+		})
+	}
 }
 
 // group has each worker group its own rows, and then merges their tables: in memory, or if any has
 // had to spill, one partition at a time.
-func (s *scope) group(g grouping, input source) ([]stream, error) {
+func (s *scope) group(g grouping, input source) (groups, error) {
 	spilled := s.newPartitions(g.stateTypes(), len(g.keys), g.level)
 	var tables []*groupTable
 	newTable := func() *groupTable {
@@ -157,15 +160,27 @@ func (s *scope) group(g grouping, input source) ([]stream, error) {
 		tables = tables[:len(tables)-pairs]
 	}
 	if !slices.ContainsFunc(tables, hasSpilled) {
-		var taken atomic.Int64
-		return s.forWorkers(batchesIn(tables[0].keys.Len()), func() stream { return tables[0].groups(&taken, g.partial) }), nil
+		return func(partial bool) source {
+			return func(s *scope) ([]stream, error) {
+				var taken atomic.Int64
+				return s.forWorkers(batchesIn(tables[0].keys.Len()), func() stream { return tables[0].groups(&taken, partial) }), nil
+			}
+		}, nil
 	}
 	err := inParallel(len(tables), func() {}, func(i int) error {
 		defer tables[i].release()
 		return tables[i].spill()
 	})
 	g.calls, g.level, g.holders = nil, g.level+1, g.holders*s.workers
-	return s.eachPartition(func(inner *scope, part int) ([]stream, error) {
-		return inner.group(g, runSource(spilled.runs[part]))
-	}), err
+	return func(partial bool) source {
+		return func(s *scope) ([]stream, error) {
+			return s.eachPartition(func(inner *scope, part int) ([]stream, error) {
+				merged, err := inner.group(g, runSource(spilled.runs[part]))
+				if err != nil {
+					return nil, err
+				}
+				return merged(partial)(inner)
+			}), nil
+		}
+	}, err
 }

@@ -48,11 +48,11 @@ func (s *scope) computed(node plan.Node, filters []runtimeFilter, exprs []*expr.
 			positions = append(positions, slices.Index(input, folded[i].Column))
 		}
 	}
+	if len(positions) == len(exprs) {
+		return s.picking(s.source(node, filters), positions)
+	}
 	return func(s *scope) ([]stream, error) {
 		return s.each(s.source(node, filters), func(next stream) (stream, error) {
-			if len(positions) == len(exprs) {
-				return s.picked(next, positions), nil
-			}
 			program, err := expr.Compile(folded, input, s.Env)
 			var out vector.Batch
 			return s.mapped(next, func(batch *vector.Batch) (_ *vector.Batch, err error) {
@@ -64,16 +64,20 @@ func (s *scope) computed(node plan.Node, filters []runtimeFilter, exprs []*expr.
 	}
 }
 
-// picked gives the columns at some positions.
-func (s *scope) picked(next stream, positions []int) stream {
-	out := vector.Batch{Columns: make([]*vector.Vector, len(positions))}
-	return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
-		out.Len = batch.Len
-		for i, position := range positions {
-			out.Columns[i] = batch.Columns[position]
-		}
-		return &out, nil
-	})
+// picking is the source of the input's columns at some positions.
+func (s *scope) picking(input source, positions []int) source {
+	return func(s *scope) ([]stream, error) {
+		return s.each(input, func(next stream) (stream, error) {
+			out := vector.Batch{Columns: make([]*vector.Vector, len(positions))}
+			return s.mapped(next, func(batch *vector.Batch) (*vector.Batch, error) {
+				out.Len = batch.Len
+				for i, position := range positions {
+					out.Columns[i] = batch.Columns[position]
+				}
+				return &out, nil
+			}), nil
+		})
+	}
 }
 
 // exprList gathers the expressions that an operator needs computed, each once.

@@ -45,7 +45,7 @@ type prober struct {
 func (s *scope) newProber(spec *joinSpec, input stream) (p *prober, err error) {
 	p = &prober{scope: s, spec: spec, input: input}
 	if spec.probe.givesUnmatched {
-		p.buildNulls = nullsFor(spec.build.columns)
+		p.buildNulls = nullsFor(typesOf(spec.build.columns))
 	}
 	if len(spec.admit) > 0 {
 		p.admit, err = s.matcher(spec.admit, spec.probe.columns)
@@ -59,8 +59,8 @@ func (s *scope) newProber(spec *joinSpec, input stream) (p *prober, err error) {
 // nulls is constant columns that pad the rows of an outer join.
 type nulls []*vector.Vector
 
-func nullsFor(columns []plan.Column) nulls {
-	padding := vector.NewBatch(typesOf(columns)...).Columns
+func nullsFor(columns []types.Type) nulls {
+	padding := vector.NewBatch(columns...).Columns
 	for _, column := range padding {
 		column.SetConstant(types.NullValue(column.Type), 0)
 	}
@@ -270,7 +270,7 @@ func (p *prober) alone(side joinSide, found []uint8, rows []uint32) []uint32 {
 
 func (p *prober) buildRowsAlone() stream {
 	t, start := p.table, 0
-	probeNulls := nullsFor(p.spec.probe.columns)
+	probeNulls := nullsFor(typesOf(p.spec.probe.columns))
 	return func() (*vector.Batch, error) {
 		for start < t.len {
 			p.found = vector.Resize(p.found, min(t.len-start, vector.BatchSize))

@@ -73,13 +73,20 @@ func (s *scope) project(n *plan.Project, filters []runtimeFilter) ([]stream, err
 }
 
 func (s *scope) union(n *plan.Union, filters []runtimeFilter) ([]stream, error) {
-	byWorker := make([][]stream, s.workers)
+	sources := make([]source, len(n.Branches))
 	for b, branch := range n.Branches {
-		assignments := plan.Pass(n.Output...)
-		for i, output := range n.Output {
-			assignments[i].Expr = expr.Column(n.From[b][i], output.Name, output.Type)
+		sources[b] = func(s *scope) ([]stream, error) {
+			return s.project(&plan.Project{Input: branch, Output: plan.Renaming(n.Output, n.From[b])}, filters)
 		}
-		streams, err := s.project(&plan.Project{Input: branch, Output: assignments}, filters)
+	}
+	return s.together(sources)
+}
+
+// together gives the rows of all the sources. Those of sources with one stream keep their order.
+func (s *scope) together(sources []source) ([]stream, error) {
+	byWorker := make([][]stream, s.workers)
+	for _, open := range sources {
+		streams, err := open(s)
 		if err != nil {
 			return nil, err
 		}

@@ -70,5 +70,5 @@ func (s *scope) read(n *plan.Read) ([]stream, error) {
 	for i, id := range n.From {
 		positions[i] = positionOf(id, columns)
 	}
-	return s.each(rows.open, func(next stream) (stream, error) { return s.picked(next, positions), nil })
+	return s.picking(rows.open, positions)(s)
 }

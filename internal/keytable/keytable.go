@@ -40,6 +40,9 @@ func (t *Table) Keys() []*vector.Vector { return t.keys }
 // Size returns the bytes that the table takes.
 func (t *Table) Size() int64 {
 	size := int64(8*cap(t.hashed.slots) + 4*cap(t.own.memo.entries))
+	if sparse := t.own.memo.sparse; sparse != nil {
+		size += sparse.Size()
+	}
 	if t.integer != nil {
 		size += t.integer.size()
 	}

@@ -71,12 +71,12 @@ func keyText(columns []*vector.Vector, row int) (text string) {
 }
 
 func TestAgreesWithAMap(t *testing.T) {
-	kinds := []types.Type{types.BigInt, types.BigInt, types.String, types.Double, types.Decimal(38, 0)}
-	for seed := range uint64(60) {
+	kinds := []types.Type{types.BigInt, types.BigInt, types.String, types.String, types.String, types.Double, types.Decimal(38, 0)}
+	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		var sources []*source
 		var keys []types.Type
-		for range seed % 3 {
+		for range seed % 4 {
 			s := &source{random: random, typ: kinds[random.IntN(len(kinds))], nulls: random.IntN(2) == 0,
 				spread: []int64{3, 100, 50_000}[random.IntN(3)], step: []int64{1, 7, math.MaxInt64 / 40_000}[random.IntN(3)]}
 			sources, keys = append(sources, s), append(keys, s.typ)

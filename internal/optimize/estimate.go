@@ -27,6 +27,15 @@ type columnEstimate struct {
 	ranged              bool
 }
 
+// spread is the number of keys among which the column's lie. A table of weekly facts has few dates, but
+// a year of days picks only its share of them, so the range counts too.
+func (c columnEstimate) spread() float64 {
+	if c.ranged && c.counted {
+		return max(c.distinct, min(c.high-c.low+1, 16*c.distinct))
+	}
+	return c.distinct
+}
+
 // endless stands for the rows of a stream, which must never be the side of a join that is held in memory.
 const endless = 1e18
 
@@ -67,7 +76,7 @@ func (o *Optimizer) estimateAfresh(node plan.Node) *estimate {
 		return &estimate{rows: float64(len(n.Rows))}
 	case *plan.Read:
 		shared := o.estimate(n.Shared.Root)
-		return shared.assigned(shared.rows, renaming(n.Output, n.From))
+		return shared.assigned(shared.rows, plan.Renaming(n.Output, n.From))
 	case *plan.Union:
 		return o.estimateUnion(n)
 	case *plan.Join:
@@ -179,8 +188,7 @@ func estimateGroups(n *plan.Aggregate, input *estimate) *estimate {
 func keyValues(left, right []columnEstimate, leftRows, rightRows float64) float64 {
 	product, greatest, smallerTable := 1.0, 1.0, 0.0
 	for i, l := range left {
-		// The side with fewer distinct values before filtering bounds the other, whose count is often just its range.
-		values := min(l.distinct, right[i].distinct, max(min(l.distinct, leftRows), min(right[i].distinct, rightRows)))
+		values := min(max(min(l.spread(), leftRows), min(right[i].spread(), rightRows)), l.tableRows, right[i].tableRows)
 		product, greatest, smallerTable = product*values, max(greatest, values), max(smallerTable, min(l.tableRows, right[i].tableRows))
 	}
 	// The columns of a composite key are not independent.

@@ -54,16 +54,7 @@ func push(node plan.Node, conditions []*expr.Expr) plan.Node {
 }
 
 func branchAssignments(n *plan.Union, branch int) []plan.Assignment {
-	return renaming(n.Output, n.From[branch])
-}
-
-// renaming returns the assignments that give each column the values of the one in from.
-func renaming(columns []plan.Column, from []expr.ColumnID) []plan.Assignment {
-	assignments := make([]plan.Assignment, len(columns))
-	for i, column := range columns {
-		assignments[i] = plan.Assignment{Column: column, Expr: expr.Column(from[i], column.Name, column.Type)}
-	}
-	return assignments
+	return plan.Renaming(n.Output, n.From[branch])
 }
 
 // maxCopied bounds an expression that is copied into another, or a chain of projections could double it at each step.

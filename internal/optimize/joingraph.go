@@ -194,11 +194,7 @@ func (g *joinGraph) selectivity(a, b relations) float64 {
 	result := 1 / max(1, best.values)
 	for k, c := range g.classes {
 		if c.relations&a != 0 && c.relations&b != 0 && !slices.Contains(best.classes, k) {
-			values := 1e9
-			for _, m := range c.members {
-				values = min(values, m.estimate.distinct)
-			}
-			result /= min(values, maxFurtherKeyValues)
+			result /= g.keyValues(c, a, b)
 		}
 	}
 	for _, p := range g.others {
@@ -209,14 +205,16 @@ func (g *joinGraph) selectivity(a, b relations) float64 {
 	return result
 }
 
-// maxFurtherKeyValues bounds what a key beyond the best link is believed to reject, since keys are often correlated.
-const maxFurtherKeyValues = 30
+func (g *joinGraph) keyValues(c class, a, b relations) float64 {
+	x, y := g.spokesman(c, a), g.spokesman(c, b)
+	return keyValues([]columnEstimate{x.estimate}, []columnEstimate{y.estimate}, g.sizes[x.relation].rows, g.sizes[y.relation].rows)
+}
 
 // conditionsBetween returns what the join of a and b must test.
 func (g *joinGraph) conditionsBetween(a, b relations) (conditions []*expr.Expr) {
 	for _, c := range g.classes {
 		if c.relations&a != 0 && c.relations&b != 0 {
-			conditions = append(conditions, call(expr.Equal, g.spokesman(c, a), g.spokesman(c, b)))
+			conditions = append(conditions, call(expr.Equal, g.spokesman(c, a).value, g.spokesman(c, b).value))
 		}
 	}
 	for _, p := range g.others {
@@ -228,12 +226,12 @@ func (g *joinGraph) conditionsBetween(a, b relations) (conditions []*expr.Expr) 
 }
 
 // spokesman returns the member of the largest input in the set, which gains the most from a filter on it.
-func (g *joinGraph) spokesman(c class, set relations) (value *expr.Expr) {
+func (g *joinGraph) spokesman(c class, set relations) (largest member) {
 	most := 0.0
 	for _, m := range c.members {
 		if rows := g.sizes[m.relation].rows; set>>m.relation&1 != 0 && rows > most {
-			value, most = m.value, rows
+			largest, most = m, rows
 		}
 	}
-	return value
+	return largest
 }

@@ -52,7 +52,7 @@ func (g *joinGraph) join(a, b *joinTree) joinTree {
 		a, b = b, a
 	}
 	rows := max(1, min(a.rows*b.rows*g.selectivity(a.relations, b.relations), endless*endless))
-	return joinTree{relations: a.relations | b.relations, rows: rows, cost: a.cost + b.cost + rows + 2*b.rows + a.rows/4, left: a, right: b}
+	return joinTree{relations: a.relations | b.relations, rows: rows, cost: a.cost + b.cost + rows + 5*b.rows + a.rows/4, left: a, right: b}
 }
 
 // joinCheapestPair joins the two trees that shrink the most, or grow the least, for their size.

@@ -22,7 +22,7 @@ func (o *Optimizer) inlineShared() {
 	readers := o.readers()
 	o.rewrite(func(node plan.Node) plan.Node {
 		if read, ok := node.(*plan.Read); ok && len(readers[read.Shared]) == 1 {
-			return &plan.Project{Input: read.Shared.Root, Output: renaming(read.Output, read.From)}
+			return &plan.Project{Input: read.Shared.Root, Output: plan.Renaming(read.Output, read.From)}
 		}
 		return node
 	})
@@ -34,7 +34,7 @@ func (o *Optimizer) filterShared() {
 	o.walk(func(node plan.Node) {
 		if filter, ok := node.(*plan.Filter); ok {
 			if read, ok := filter.Input.(*plan.Read); ok {
-				conditions, _ := through(filter.Conditions, renaming(read.Output, read.From))
+				conditions, _ := through(filter.Conditions, plan.Renaming(read.Output, read.From))
 				wanted[read] = expr.And(conditions...)
 			}
 		}

@@ -94,3 +94,12 @@ func keyPlaces(keys []SortKey) (all []**expr.Expr) {
 	}
 	return all
 }
+
+// Renaming returns the assignments that give each column the values of the one in from.
+func Renaming(columns []Column, from []expr.ColumnID) []Assignment {
+	assignments := make([]Assignment, len(columns))
+	for i, column := range columns {
+		assignments[i] = Assignment{Column: column, Expr: expr.Column(from[i], column.Name, column.Type)}
+	}
+	return assignments
+}
