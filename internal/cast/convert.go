@@ -117,16 +117,21 @@ func exactToExact(from, to types.Type, mode Mode) conversion {
 		x, ok := decimal.Round(in.Int128(i), fromScale, toScale, rounding)
 		return x, ok && (mode == Lenient || !to.IsInteger() || decimal.Compare(x, 0, in.Int128(i), fromScale) == 0)
 	})
-	if toScale < fromScale || toScale-fromScale > decimal.MaxNarrowDigits {
+	shift := toScale - fromScale
+	if max(shift, -shift) > decimal.MaxNarrowDigits || shift < 0 && mode == Strict && to.IsInteger() {
 		return general
 	}
-	factor := decimal.NarrowPow10(toScale - fromScale)
+	factor := decimal.NarrowPow10(max(shift, 0))
 	least, greatest := NarrowRange(to)
 	least, greatest = least/factor, greatest/factor
 	return func(out, in *vector.Vector) {
 		var farthest uint64
-		results := out.Ints[:len(in.Ints)]
-		for i, n := range in.Ints {
+		values, results := in.Ints, out.Ints[:len(in.Ints)]
+		if shift < 0 {
+			decimal.DropDigits(results, values, -shift, rounding)
+			values = results
+		}
+		for i, n := range values {
 			results[i], farthest = n*factor, max(farthest, uint64(n-least))
 		}
 		if len(in.Highs) > 0 || farthest > uint64(greatest-least) {

@@ -1,6 +1,10 @@
 package decimal
 
-import "github.com/hivedriver/hive/types"
+import (
+	"cmp"
+
+	"github.com/hivedriver/hive/types"
+)
 
 // The operations take each operand with its scale, and round the exact result half up to scale.
 // They report false if that has more than 38 digits.
@@ -18,6 +22,9 @@ func Sub(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.I
 
 // Mul returns x * y.
 func Mul(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	if x == types.Widen(int64(x.Lo)) && y == types.Widen(int64(y.Lo)) { // at most 126 bits, and so 38 digits
+		return Rescale(x.Mul(y), xScale+yScale, scale)
+	}
 	return product(x, y).rescale(scale-xScale-yScale, HalfUp)
 }
 
@@ -29,8 +36,15 @@ func Div(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.I
 // Quotient is [Div] with a choice of rounding.
 func Quotient(x types.Int128, xScale int, y types.Int128, yScale, scale int, rounding Rounding) (types.Int128, bool) {
 	shift := scale + yScale - xScale
-	if d, narrow := y.Int64(); narrow && d > 0 && shift >= 0 && shift <= MaxNarrowDigits && Fits(x, MaxNarrowDigits-shift) {
-		return types.Widen(roundedQuotient(int64(x.Lo)*NarrowPow10(shift), d, rounding)), true
+	if d, narrow := y.Int64(); narrow && d > 0 && shift >= 0 && shift < types.MaxPrecision && Fits(x, types.MaxPrecision-shift) {
+		quotient, rest := x.Abs().Mul(powers[shift]).FloorDiv(d)
+		if rest != 0 && rounding.awayFromZero(x.Hi < 0, quotient.Lo&1 != 0, cmp.Compare(rest, d-rest)) {
+			quotient = quotient.Add(powers[0])
+		}
+		if x.Hi < 0 {
+			quotient = quotient.Neg()
+		}
+		return quotient, true
 	}
 	dividend, ok := widen(x).timesPow10(max(shift, 0))
 	divisor, _ := widen(y).timesPow10(max(-shift, 0))

@@ -3,6 +3,7 @@
 package decimal
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/hivedriver/hive/types"
@@ -90,6 +91,8 @@ func Rescale(x types.Int128, from, to int) (types.Int128, bool) { return Round(x
 func Round(x types.Int128, from, to int, rounding Rounding) (types.Int128, bool) {
 	n, narrow := x.Int64()
 	switch shift := to - from; {
+	case shift == 0:
+		return x, narrow || Fits(x, types.MaxPrecision)
 	case narrow && shift >= 0 && shift <= MaxNarrowDigits:
 		return x.Mul(powers[shift]), true
 	case narrow && shift < 0 && shift >= -MaxNarrowDigits:
@@ -98,11 +101,26 @@ func Round(x types.Int128, from, to int, rounding Rounding) (types.Int128, bool)
 	return widen(x).rescale(to-from, rounding)
 }
 
+// DropDigits sets out to values without their last digits, at most [MaxNarrowDigits] of them.
+func DropDigits(out, values []int64, digits int, rounding Rounding) {
+	divisor := NarrowPow10(digits)
+	if rounding != HalfUp {
+		for i, n := range values {
+			out[i] = roundedQuotient(n, divisor, rounding)
+		}
+		return
+	}
+	for i, n := range values { // without branches, which the digits would make unpredictable
+		sign := n >> 63
+		out[i] = int64((uint64(n^sign-sign)+uint64(divisor/2))/uint64(divisor)) ^ sign - sign
+	}
+}
+
 // roundedQuotient divides by a positive divisor.
 func roundedQuotient(n, divisor int64, rounding Rounding) int64 {
 	quotient, rest := n/divisor, n%divisor
 	rest = max(rest, -rest)
-	if rest != 0 && rounding.awayFromZero(n < 0, quotient&1 != 0, int(max(-1, min(1, rest-(divisor-rest))))) {
+	if rest != 0 && rounding.awayFromZero(n < 0, quotient&1 != 0, cmp.Compare(rest, divisor-rest)) {
 		quotient += n>>63 | 1
 	}
 	return quotient

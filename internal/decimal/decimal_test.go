@@ -59,6 +59,11 @@ func TestArithmeticAgreesWithBig(t *testing.T) {
 		check(t, "mul", x, ok, scale, new(big.Rat).Mul(a.exact, b.exact))
 		x, ok = decimal.Rescale(a.x, a.scale, scale)
 		check(t, "rescale", x, ok, scale, a.exact)
+		if n, narrow := a.x.Int64(); narrow && a.scale <= decimal.MaxNarrowDigits {
+			whole := []int64{n}
+			decimal.DropDigits(whole, whole, a.scale, decimal.HalfUp)
+			check(t, "drop digits", types.Widen(whole[0]), true, 0, a.exact)
+		}
 		x, ok = decimal.Parse([]byte(a.exact.FloatString(70)), scale)
 		check(t, "parse", x, ok, scale, a.exact)
 		if got, want := decimal.Compare(a.x, a.scale, b.x, b.scale), a.exact.Cmp(b.exact); got != want {

@@ -84,6 +84,7 @@ func BenchmarkMatch(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			batch, matcher := sales(), must(expr.NewMatcher(e, input[:6], nil))
+			must(matcher.Match(batch, vector.Sequence(batch.Len))) // builds any table
 			for b.Loop() {
 				must(matcher.Match(batch, vector.Sequence(batch.Len)))
 			}

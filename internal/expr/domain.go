@@ -51,6 +51,7 @@ func domainOf(e *Expr) (*Expr, pushdown.Domain) {
 		if value.Null && name != NullSafeEqual {
 			return operand, pushdown.Domain{}
 		}
+		value.Type = operand.Type // which decides how it is hashed
 		return operand, comparisonDomain(name, value)
 	}
 	switch {
@@ -63,8 +64,9 @@ func domainOf(e *Expr) (*Expr, pushdown.Domain) {
 	case e.Op == OpIn && allConstant(e.Args[1:]):
 		values := make([]types.Value, 0, len(e.Args)-1)
 		for _, entry := range e.Args[1:] {
-			if !entry.Value.Null {
-				values = append(values, entry.Value)
+			if value := entry.Value; !value.Null {
+				value.Type = e.Args[0].Type
+				values = append(values, value)
 			}
 		}
 		return e.Args[0], pushdown.OneOf(values...)

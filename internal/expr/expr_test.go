@@ -221,6 +221,7 @@ func TestComparisonsMoveToTheColumnsType(t *testing.T) {
 		"day = DATE '2020-01-02'":  call("=", day, literal("2020-01-02", types.String)),
 		"day >= DATE '2020-01-03'": call(">=", day, literal("2020-01-02 00:00:01", types.Timestamp)),
 		"i IN (1, 3)":              must(function.In(i, []*expr.Expr{literal("1", types.String), literal("2.5", types.String), literal("3", types.String)})),
+		"i IN (1, 2, 4) OR p":      expr.Or(call("=", i, literal("1", types.Int)), columns[6], call("=", i, literal("2", types.BigInt)), call("=", i, literal("4", types.Decimal(2, 1)))),
 		"i <> 1 OR b IS NOT NULL":  call("not", expr.And(call("=", i, literal("1", types.Int)), call("isnull", b))),
 
 		"b >= 9007199254740992 AND b < 9007199254740994": call("=", b, literal("9007199254740992", types.Double)),

@@ -25,7 +25,7 @@ func Fold(e *Expr, env *Env) *Expr {
 		case OpCall:
 			return foldCall(e, env)
 		case OpAnd, OpOr:
-			return foldConnective(e)
+			return gatherEqualities(foldConnective(e))
 		case OpCase:
 			return foldCase(e)
 		case OpCoalesce:

@@ -35,6 +35,42 @@ func withConstantList(in *Expr) *Expr {
 	return Or(alternatives...)
 }
 
+// gatherEqualities turns three or more alternatives that equate one column with constants into an IN.
+func gatherEqualities(e *Expr) *Expr {
+	const fewest = 3
+	if e.Op != OpOr || len(e.Args) < fewest {
+		return e
+	}
+	equated := func(alternative *Expr) (ColumnID, bool) {
+		if !alternative.IsCall(Equal) {
+			return 0, false
+		}
+		return alternative.Args[0].Column, alternative.Args[0].Op == OpColumn && isConstant(alternative.Args[1])
+	}
+	counts, lists := map[ColumnID]int{}, map[ColumnID]*Expr{}
+	for _, alternative := range e.Args {
+		if column, ok := equated(alternative); ok {
+			counts[column]++
+		}
+	}
+	var args []*Expr
+	for _, alternative := range e.Args {
+		switch column, ok := equated(alternative); {
+		case !ok || counts[column] < fewest:
+			args = append(args, alternative)
+		case lists[column] == nil:
+			lists[column] = &Expr{Op: OpIn, Type: types.Boolean, Args: slices.Clone(alternative.Args)}
+			args = append(args, lists[column])
+		default:
+			lists[column].Args = append(lists[column].Args, alternative.Args[1])
+		}
+	}
+	if len(lists) == 0 {
+		return e
+	}
+	return Or(args...)
+}
+
 // membership is IN with a list of constants.
 type membership struct {
 	*node
@@ -45,7 +81,7 @@ type membership struct {
 }
 
 func newMembership(n *node) *membership {
-	m, list := &membership{node: n}, vector.New(n.expr.Args[1].Type)
+	m, list := &membership{node: n}, vector.New(n.expr.Args[0].Type)
 	for _, entry := range n.expr.Args[1:] {
 		if entry.Value.Null {
 			m.hasNull = true

@@ -4,10 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
-	"strconv"
 
 	"github.com/hivedriver/hive/hiveerr"
-	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/loops"
@@ -125,61 +123,6 @@ var positiveRemainder = operation{
 			out[i] = math.Mod(math.Mod(a[i], b[i])+b[i], b[i])
 		}
 	},
-}
-
-func rounder(rounding decimal.Rounding) builder {
-	return func(c call) (*expr.Expr, error) {
-		t := c.args[0].Type
-		switch c.result = t; {
-		case t.IsFloating():
-			return c.rows(plain, func(r *row) { r.setFloat(roundFloat(r.float(0), cast.FloatBits(t), int(r.intOr(1, 0)), rounding)) })
-		case t.Kind == types.KindDecimal:
-			scale := 0
-			if len(c.args) > 1 {
-				scale = int(t.Scale) // kept, unless the places are constant
-				if places, ok := c.constant(1); ok {
-					scale = int(max(0, min(places.Int64(), int64(scale))))
-				}
-			}
-			c.result = types.Decimal(min(int(t.Precision-t.Scale)+1+scale, types.MaxPrecision), scale)
-		}
-		return c.rows(canFail, func(r *row) {
-			places := int(min(r.intOr(1, 0), int64(t.Scale)))
-			x, _ := decimal.Round(r.wide(0), int(t.Scale), places, rounding)
-			r.setChecked(decimal.Rescale(x, places, int(c.result.Scale)))
-		})
-	}
-}
-
-// roundFloat rounds the shortest digits of x as a DOUBLE, as Hive does, and returns a float of bitSize bits.
-func roundFloat(x float64, bitSize, places int, rounding decimal.Rounding) float64 {
-	digits, ok := decimal.FromFloat(x, 64, places, rounding)
-	switch {
-	case !ok: // not finite, or with no digit as far down as that
-		return x
-	case places >= 0 && places <= types.MaxPrecision && bitSize == 64:
-		return decimal.Float(digits, places)
-	}
-	var buffer [64]byte
-	x, _ = cast.ParseFloat(strconv.AppendInt(append(decimal.Append(buffer[:0], digits, 0), 'e'), int64(-places), 10), bitSize)
-	return x
-}
-
-func toWhole(rounding decimal.Rounding, round func(float64) float64) builder {
-	return func(c call) (*expr.Expr, error) {
-		t := c.args[0].Type
-		switch {
-		case t.IsInteger():
-			return expr.Cast(c.args[0], types.BigInt), nil
-		case t.IsFloating():
-			whole, err := real1(round)(c.returning(types.Double))
-			return expr.Cast(whole, types.BigInt), err
-		}
-		return c.returning(types.Decimal(min(int(t.Precision-t.Scale)+1, types.MaxPrecision), 0)).rows(plain, func(r *row) {
-			x, _ := decimal.Round(r.wide(0), int(t.Scale), 0, rounding)
-			r.out.SetInt128(r.i, x)
-		})
-	}
 }
 
 func factorial(r *row) {

@@ -85,39 +85,21 @@ func stringFunctions() []declaration {
 	}
 }
 
-func isASCII(text string) bool {
-	var all byte
-	for i := range len(text) {
-		all |= text[i]
-	}
-	return all < utf8.RuneSelf
-}
-
-// charCount counts characters as [cast.CharOffset] does.
-func charCount(text string) (n int) {
-	for i := range len(text) {
-		n += loops.Bit(utf8.RuneStart(text[i]))
-	}
-	return n
-}
-
 func textTest(test func(a, b string) bool) builder {
 	return eachRow(func(r *row) { r.setBool(test(r.text(0), r.text(1))) })
 }
 
-// changeCase flips the ASCII letters from first on itself, and leaves other text to the caser.
+// changeCase leaves to the caser only text that is not ASCII.
 func changeCase(newCaser func(language.Tag, ...cases.Option) cases.Caser, first byte) builder {
 	return stateful(plain, func() func(*row) {
 		caser := newCaser(language.Und)
 		return func(r *row) {
-			buffer := append(r.buffer(), r.text(0)...)
-			var all byte
-			changed := buffer[len(r.buffer()):]
-			for i, c := range changed {
-				changed[i], all = c^byte(loops.Bit(c-first < 26)<<5), all|c
-			}
-			if all >= utf8.RuneSelf {
-				buffer, _, _ = transform.Append(caser, buffer[:len(r.buffer())], r.bytes(0))
+			buffer := r.buffer()
+			if isASCII(r.text(0)) {
+				buffer = append(buffer, r.text(0)...)
+				flipCase(buffer[len(r.buffer()):], first)
+			} else {
+				buffer, _, _ = transform.Append(caser, buffer, r.bytes(0))
 			}
 			r.setBuilt(buffer)
 		}

@@ -2,6 +2,7 @@
 package like
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,13 +13,16 @@ import (
 const Backslash = `\`
 
 // Pattern is a compiled pattern: the segments between its percent signs.
-type Pattern struct{ segments []segment }
+type Pattern struct {
+	segments []segment
+	literals []string // the segments, if there are several and none has an underscore
+}
 
 // segment is literal texts with one underscore between each and the next.
 type segment []string
 
 // Compile reads a pattern. The escape, which may be empty, makes a following %, _ or escape literal.
-func Compile(pattern, escape string) Pattern {
+func Compile(pattern, escape string) *Pattern {
 	var segments []segment
 	var current segment
 	var literal strings.Builder
@@ -47,14 +51,43 @@ func Compile(pattern, escape string) Pattern {
 		pattern = pattern[n:]
 	}
 	endLiteral()
-	return Pattern{append(segments, current)}
+	p := &Pattern{segments: append(segments, current)}
+	if literals := slices.Concat(p.segments...); len(literals) == len(p.segments) && len(literals) > 1 {
+		p.literals = literals
+	}
+	return p
 }
 
 // Prefix returns the text that every match starts with.
-func (p Pattern) Prefix() string { return p.segments[0][0] }
+func (p *Pattern) Prefix() string { return p.segments[0][0] }
 
 // Match reports whether text[:n] matches. It is faster if text goes on after n.
-func (p Pattern) Match(text string, n int) bool {
+func (p *Pattern) Match(text string, n int) bool {
+	if p.literals == nil {
+		return p.matchSegments(text, n)
+	}
+	last := len(p.literals) - 1
+	prefix, suffix := p.literals[0], p.literals[last]
+	if n -= len(suffix); n < len(prefix) || !startsWith(text, prefix) || !startsWith(text[n:], suffix) {
+		return false
+	}
+	at := len(prefix)
+	for _, literal := range p.literals[1:last] {
+		found := loops.Index(text[at:], n-at, literal)
+		if found < 0 {
+			return false
+		}
+		at += found + len(literal)
+	}
+	return true
+}
+
+// startsWith takes text that is long enough, and settles most cases without a call.
+func startsWith(text, start string) bool {
+	return start == "" || text[0] == start[0] && text[:len(start)] == start
+}
+
+func (p *Pattern) matchSegments(text string, n int) bool {
 	at, last := p.segments[0].matchStart(text[:n]), len(p.segments)-1
 	if at < 0 || last == 0 {
 		return at == n

@@ -11,6 +11,8 @@ import (
 var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
 
 // setBits lists, for each byte, the positions of its bits that are set.
+//
+//nolint:unused // the assembly reads it
 var setBits = func() (table [256][8]uint8) {
 	for mask := range table {
 		k := 0

@@ -120,28 +120,32 @@ loop:
 	VZEROUPPER
 	RET
 
+// CHECKED stores Y2 = Y0 OP Y1, and leaves AX not 0 if a SUM ever differed in sign from both its terms, X and Y.
+#define CHECKED(OP, SUM, X, Y) \
+	XORQ AX, AX; \
+	VPXOR Y3, Y3, Y3; \
+loop: \
+	VMOVDQU (SI)(AX*8), Y0; \
+	VMOVDQU (BX)(AX*8), Y1; \
+	OP Y1, Y0, Y2; \
+	VMOVDQU Y2, (DI)(AX*8); \
+	VPXOR SUM, X, X; \
+	VPXOR SUM, Y, Y; \
+	VPAND X, Y, Y; \
+	VPOR Y, Y3, Y3; \
+	ADDQ $4, AX; \
+	CMPQ AX, CX; \
+	JLT loop; \
+	VMOVMSKPD Y3, AX; \
+	VZEROUPPER
+
 TEXT ·addAVX2(SB), NOSPLIT, $0-40
 	MOVQ out+0(FP), DI
 	MOVQ a+8(FP), SI
 	MOVQ b+16(FP), BX
 	MOVQ n+24(FP), CX
-	XORQ AX, AX
-	VPXOR Y3, Y3, Y3
-loop:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (BX)(AX*8), Y1
-	VPADDQ Y1, Y0, Y2
-	VMOVDQU Y2, (DI)(AX*8)
-	VPXOR Y2, Y0, Y0
-	VPXOR Y2, Y1, Y1
-	VPAND Y1, Y0, Y0
-	VPOR Y0, Y3, Y3
-	ADDQ $4, AX
-	CMPQ AX, CX
-	JLT loop
-	VMOVMSKPD Y3, AX
+	CHECKED(VPADDQ, Y2, Y0, Y1)
 	MOVQ AX, overflows+32(FP)
-	VZEROUPPER
 	RET
 
 TEXT ·subAVX2(SB), NOSPLIT, $0-40
@@ -149,23 +153,8 @@ TEXT ·subAVX2(SB), NOSPLIT, $0-40
 	MOVQ a+8(FP), SI
 	MOVQ b+16(FP), BX
 	MOVQ n+24(FP), CX
-	XORQ AX, AX
-	VPXOR Y3, Y3, Y3
-loop:
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU (BX)(AX*8), Y1
-	VPSUBQ Y1, Y0, Y2
-	VMOVDQU Y2, (DI)(AX*8)
-	VPXOR Y0, Y1, Y1
-	VPXOR Y2, Y0, Y0
-	VPAND Y1, Y0, Y0
-	VPOR Y0, Y3, Y3
-	ADDQ $4, AX
-	CMPQ AX, CX
-	JLT loop
-	VMOVMSKPD Y3, AX
+	CHECKED(VPSUBQ, Y0, Y1, Y2)
 	MOVQ AX, overflows+32(FP)
-	VZEROUPPER
 	RET
 
 TEXT ·mulAVX2(SB), NOSPLIT, $0-40

@@ -1,0 +1,57 @@
+package function
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
+
+	"github.com/hivedriver/hive/internal/loops"
+)
+
+// The loops of this file take eight bytes at a time.
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+func firstWord(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+func isASCII(text string) bool {
+	var all uint64
+	for ; len(text) >= 8; text = text[8:] {
+		all |= firstWord(text)
+	}
+	for i := range len(text) {
+		all |= uint64(text[i])
+	}
+	return all&highBits == 0
+}
+
+// charCount counts the bytes that do not continue a character, as cast.CharOffset does.
+func charCount(text string) int {
+	n := len(text)
+	for ; len(text) >= 8; text = text[8:] {
+		word := firstWord(text)
+		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
+	}
+	for i := range len(text) {
+		n -= loops.Bit(!utf8.RuneStart(text[i]))
+	}
+	return n
+}
+
+// flipCase changes the case of the 26 letters from first on, in ASCII text.
+func flipCase(text []byte, first byte) {
+	// Adding these sets a byte's high bit if it is at or past each end of the letters.
+	toFirst, toEnd := uint64(0x80-first)*eachByte, uint64(0x80-first-26)*eachByte
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		binary.LittleEndian.PutUint64(text, word^((word+toFirst)&^(word+toEnd)&highBits)>>2)
+	}
+	for i, c := range text {
+		text[i] = c ^ byte(loops.Bit(c-first < 26)<<5)
+	}
+}
