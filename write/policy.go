@@ -98,12 +98,13 @@ func (s *Sink) markSuccess(ctx context.Context, p *partition) error {
 		}
 	}
 	mark, err := files.Create(ctx, path)
+	if err == nil {
+		err = mark.Close()
+	}
 	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
-		return err
 	}
-	return mark.Close()
+	return err
 }
 
 func (s *Sink) runCustom(ctx context.Context, p *partition) error {

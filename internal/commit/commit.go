@@ -59,7 +59,7 @@ type attempt struct {
 func (a *attempt) run(ctx context.Context) (err error) {
 	l := a.log
 	if a.session, err = a.tx.join(ctx); err != nil {
-		return err
+		return undecided(err)
 	}
 	if err := l.committing.enter(ctx); err != nil {
 		return err
@@ -69,11 +69,11 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	defer cancel()
 	a.settled = false
 	if a.head, err = l.acquire(ctx, a.session); err != nil {
-		return err
+		return undecided(err)
 	}
 	if err := a.apply(ctx); err != nil {
 		a.abandon(patient)
-		return err
+		return undecided(err)
 	}
 	return a.decide(patient)
 }
@@ -190,9 +190,6 @@ func (a *attempt) attach(ctx context.Context, calls *overlay.Plan) error {
 		return err
 	}
 	if err := calls.Apply(ctx, func(ctx context.Context) error { return l.confirm(ctx, a.session) }); err != nil {
-		if hiveerr.Is(err, hiveerr.UnknownOutcome) { // the call's is, but the commit is about to be undone
-			return hiveerr.New(hiveerr.Unavailable, "the commit was given up: %w", err)
-		}
 		return err
 	}
 	if err := inLevels(ctx, l, a.session, markers, shallowestFirst, put); err != nil {
@@ -282,9 +279,7 @@ func inLevels[T step](ctx context.Context, l *Log, s *session, steps []T, order 
 			}
 			return take(ctx, step)
 		})
-		if hiveerr.Is(err, hiveerr.UnknownOutcome) { // whatever became of the step, the commit has not been decided
-			return hiveerr.New(hiveerr.Unavailable, "the commit was given up: %w", err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -316,6 +311,14 @@ func (l *Log) syncFolders(ctx context.Context, paths []string) error {
 	return parallel.Each(ctx, fileWorkers, slices.Collect(maps.Keys(folders)), func(ctx context.Context, dir string) error {
 		return unlessMissing(l.files.SyncDir(ctx, dir))
 	})
+}
+
+// undecided is for the error of a call before the decision: whatever became of the call, nothing has been committed.
+func undecided(err error) error {
+	if hiveerr.Is(err, hiveerr.UnknownOutcome) {
+		return hiveerr.New(hiveerr.Unavailable, "the write was given up, and has changed nothing: %w", err)
+	}
+	return err
 }
 
 func isDenied(err error) bool {

@@ -58,7 +58,7 @@ func (n *node) clone() *node {
 // openStaged opens a file that the transaction wrote, wherever its commit and later ones have put it.
 func (tx *Tx) openStaged(ctx context.Context, slot string) (storage.File, error) {
 	file, err := tx.log.files.Open(ctx, slot)
-	if !missing(err) || !tx.ended.Load() {
+	if !unreachable(err) || !tx.ended.Load() {
 		return file, err
 	}
 	select {

@@ -46,7 +46,7 @@ func (tx *Tx) Lock(ctx context.Context, table catalog.TableName) error {
 	if _, held := tx.locks[table]; !held {
 		path, err := tx.queue(ctx, table)
 		if err != nil {
-			return hiveerr.From(err, hiveerr.IO).InTable(table.String())
+			return hiveerr.From(undecided(err), hiveerr.IO).InTable(table.String())
 		}
 		tx.locks[table] = path
 		if err := tx.advance(ctx); err != nil {

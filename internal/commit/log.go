@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -147,6 +148,9 @@ func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
 func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
+// unreachable is missing, for a path of our own whose folder may have been replaced by a file.
+func unreachable(err error) bool { return missing(err) || errors.Is(err, syscall.ENOTDIR) }
+
 func unlessMissing(err error) error {
 	if missing(err) {
 		return nil
@@ -156,7 +160,10 @@ func unlessMissing(err error) error {
 
 func (l *Log) exists(ctx context.Context, key string) (bool, error) {
 	_, err := l.files.Stat(ctx, spelt(key))
-	return err == nil, unlessMissing(err)
+	if unreachable(err) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // rename finds out, where it can, whether a rename that reported a failure has happened after all.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/hivedriver/hive/catalog/overlay"
@@ -55,16 +56,39 @@ func fileConflict(path string) error {
 	return hiveerr.New(hiveerr.Conflict, "%s was changed by another writer during the transaction", path).InFile(path)
 }
 
-func (p *filePlanner) planDetaches(ctx context.Context, id string) error {
-	l, seen := p.tx.log, p.tx.files.detached
-	paths := slices.Sorted(maps.Keys(seen))
-	for _, s := range p.tx.stages { // staged files must not be carried off with a folder
-		if there, err := l.exists(ctx, s.dir); err != nil {
-			return err
-		} else if there && covering(seen, s.dir) != nil {
-			paths = append(paths, s.dir)
+// stagesInTheWay returns the staging folders that would be carried off with a table's folder. They go to the trash
+// on their own: the transaction's, so that its files can be found, and others', which could not be found again.
+func (p *filePlanner) stagesInTheWay(ctx context.Context) (stages []string, err error) {
+	p.tx.mu.Lock()
+	homes := maps.Clone(p.tx.locations)
+	p.tx.mu.Unlock()
+	for _, s := range p.tx.stages {
+		homes[parent(s.dir)] = true
+	}
+	for home := range homes {
+		if covering(p.tx.files.detached, home) == nil {
+			continue
+		}
+		entries, err := p.tx.log.files.List(ctx, home)
+		if err = unlessMissing(err); err != nil {
+			return nil, err
+		}
+		for _, info := range entries {
+			if strings.HasPrefix(storage.Base(info.Path), stagePrefix) {
+				stages = append(stages, info.Path)
+			}
 		}
 	}
+	return stages, nil
+}
+
+func (p *filePlanner) planDetaches(ctx context.Context, id string) error {
+	l, seen := p.tx.log, p.tx.files.detached
+	paths, err := p.stagesInTheWay(ctx)
+	if err != nil {
+		return err
+	}
+	paths = append(paths, slices.Sorted(maps.Keys(seen))...)
 	p.entry.Detached = make([]detach, len(paths))
 	var all []*detach
 	for i, path := range paths {

@@ -29,10 +29,10 @@ func (tx *Tx) stageFor(ctx context.Context, key string) (string, error) {
 	}
 	anchor := home
 	for parent(anchor) != "" {
-		if there, err := tx.log.exists(ctx, anchor); err != nil {
-			return "", err
-		} else if there {
+		if info, err := tx.log.files.Stat(ctx, anchor); err == nil && info.IsDir {
 			break
+		} else if err != nil && !unreachable(err) {
+			return "", err
 		}
 		anchor = parent(anchor)
 	}
@@ -95,11 +95,18 @@ func (l *Log) removeClaimedStage(ctx context.Context, c claim) error {
 // removeStage also removes a claim that has no folder.
 func (l *Log) removeStage(ctx context.Context, s stage) error {
 	if s.dir != "" {
-		if err := l.files.RemoveAll(ctx, s.dir); err != nil {
+		if err := l.removeFolder(ctx, s.dir); err != nil {
 			return err
 		}
 	}
 	return l.files.RemoveAll(ctx, s.claim)
+}
+
+func (l *Log) removeFolder(ctx context.Context, dir string) error {
+	if err := l.files.RemoveAll(ctx, dir); !unreachable(err) {
+		return err
+	}
+	return nil
 }
 
 // Draft is a new file that is out of sight, even of its transaction, until it is published.
@@ -119,11 +126,11 @@ func (tx *Tx) Draft(ctx context.Context, path string) (*Draft, error) {
 	}
 	dir, err := tx.stageFor(ctx, key)
 	if err != nil {
-		return nil, err
+		return nil, undecided(err)
 	}
 	d := &Draft{tx: tx, path: path, slot: storage.Join(dir, strconv.FormatUint(tx.drafts.Add(1), 10))}
 	if d.out, err = tx.log.files.Create(ctx, d.slot); err != nil {
-		return nil, err
+		return nil, undecided(err)
 	}
 	return d, nil
 }
@@ -132,14 +139,14 @@ func (tx *Tx) Draft(ctx context.Context, path string) (*Draft, error) {
 func (d *Draft) Write(p []byte) (int, error) {
 	n, err := d.out.Write(p)
 	d.size += int64(n)
-	return n, err
+	return n, undecided(err)
 }
 
 // Close finishes the file.
 func (d *Draft) Close() error {
 	err := d.out.Close()
 	d.closed = err == nil
-	return err
+	return undecided(err)
 }
 
 // Abort gives the file up. It does nothing after Close.

@@ -152,10 +152,10 @@ func (l *Log) emptyTrash(ctx context.Context, v version) error {
 func (l *Log) removeTrashFolders(ctx context.Context, v version, e *entry) error {
 	remove := func(dir string) error {
 		// The rename lets a reader that has no pin notice that the files are going.
-		if err := unlessMissing(l.rename(ctx, dir, dir+"-purged")); err != nil {
+		if err := l.rename(ctx, dir, dir+"-purged"); err != nil && !unreachable(err) {
 			return err
 		}
-		return l.files.RemoveAll(ctx, dir+"-purged")
+		return l.removeFolder(ctx, dir+"-purged")
 	}
 	later := l.snapshotAt(v)
 	for _, dir := range e.Trash {

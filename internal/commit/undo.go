@@ -20,7 +20,7 @@ func (l *Log) takeOver(ctx context.Context, s *session, h *head, own *entry) (*h
 	}
 	if err != nil {
 		known := hiveerr.From(err, hiveerr.IO)
-		if known.Code == hiveerr.UnknownOutcome || known.Code == hiveerr.NotFound {
+		if known.Code == hiveerr.NotFound {
 			known = &hiveerr.Error{Code: hiveerr.Unavailable}
 		}
 		return nil, hiveerr.New(known.Code, "an unfinished commit cannot be undone yet: %w", withoutCause{err})
