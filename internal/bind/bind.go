@@ -23,6 +23,7 @@ const (
 	MaxViewDepth      = 64
 	MaxQueryDepth     = 1000
 	MaxExpansions     = 10_000 // uses of views and of correlated CTEs
+	MaxLayers         = 500    // subqueries and distinct windows in one SELECT
 	MaxExpressionSize = 5_000_000
 )
 

@@ -131,7 +131,7 @@ func (t *target) valuesFor(given []types.Field, env environment, values *syntax.
 	s := t.newScope(env, nil).in("VALUES", subqueries)
 	rows := make([][]*expr.Expr, len(values.Rows))
 	for i, written := range values.Rows {
-		rows[i] = make([]*expr.Expr, len(given))
+		rows[i], s.layers = make([]*expr.Expr, len(given)), 0
 		for j, cell := range written {
 			rows[i][j] = t.valueFor(given[j], s, cell)
 		}

@@ -23,6 +23,7 @@ type environment struct {
 type block struct {
 	input   namespace
 	reads   int // how many names have resolved to input
+	layers  int
 	items   []item
 	byAlias map[string][]int // positions in items
 	grouping
@@ -70,6 +71,13 @@ func (s *scope) inArguments(of string, p permits) *scope {
 func (s *scope) require(p permits, at hiveerr.Position, what string) {
 	if s.permits&p == 0 {
 		fail(at, hiveerr.Invalid, "%s is not allowed in %s", what, s.clause)
+	}
+}
+
+// addLayer counts a node that is stacked on the block's input. Each hands on the columns of all below it.
+func (s *scope) addLayer(at hiveerr.Position) {
+	if s.layers++; s.layers > MaxLayers {
+		fail(at, hiveerr.Limit, "one SELECT has more than %d subqueries and distinct windows", MaxLayers)
 	}
 }
 

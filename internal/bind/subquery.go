@@ -99,6 +99,7 @@ func (s *scope) once(e *expr.Expr) *expr.Expr {
 	if s.permits&subqueries == 0 || !e.IsVolatile() {
 		return e
 	}
+	s.addLayer(e.Position)
 	value := s.IDs.Assign("value", e)
 	s.pending[value.ID] = &pending{value: &value}
 	return value.Ref()
@@ -106,6 +107,7 @@ func (s *scope) once(e *expr.Expr) *expr.Expr {
 
 func (s *scope) subquery(query *syntax.Query, at hiveerr.Position) plan.Node {
 	s.require(subqueries, at, "a subquery")
+	s.addLayer(at)
 	if s.sharedQueries != nil {
 		return s.sharedSubquery(query)
 	}

@@ -15,7 +15,7 @@ func (b *Binder) values(env environment, values *syntax.Values) plan.Node {
 	columns := make([]types.Field, len(values.Rows[0]))
 	rows := make([][]*expr.Expr, len(values.Rows))
 	for i, written := range values.Rows {
-		rows[i] = make([]*expr.Expr, len(written))
+		rows[i], s.layers = make([]*expr.Expr, len(written)), 0
 		for j, cell := range written {
 			rows[i][j] = s.expr(cell)
 			if t := rows[i][j].Type; !t.Equal(columns[j].Type) {

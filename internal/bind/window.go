@@ -89,6 +89,7 @@ func (s *scope) windowCall(call *syntax.Call) *expr.Expr {
 	if i := slices.IndexFunc(s.windowNodes, func(other *plan.Window) bool { return sameWindow(node, other) }); i >= 0 {
 		node = s.windowNodes[i]
 	} else {
+		s.addLayer(call.At)
 		s.windowNodes = append(s.windowNodes, node)
 	}
 	if i := slices.IndexFunc(node.Calls, func(other plan.WindowCall) bool { return sameWindowCall(bound, other) }); i >= 0 {
