@@ -1,0 +1,239 @@
+package text
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// json is the syntax of the JSON SerDes: each record is an object.
+type json struct {
+	literals
+	columns    []types.Field
+	nullIfVoid bool // a blank record is a row of NULLs
+	finiteOnly bool // Hive could not read NaN or Infinity back
+}
+
+func newJSON(s *SerDe, p properties) (syntax, error) {
+	j := &json{
+		literals: literals{boolean: parseJavaBoolean, binary: appendBase64, strict: true},
+		columns:  s.columns, nullIfVoid: p.isTrue("text.null.empty.line"), finiteOnly: s.class == hcatJSON,
+	}
+	switch binary := p.get("base64", "json.binary.format"); strings.ToLower(binary) {
+	case "base64":
+	case "rawstring":
+		j.binary = nil
+	default:
+		return nil, hiveerr.New(hiveerr.Invalid, "json.binary.format is %q, and must be base64 or rawstring", binary)
+	}
+	for _, column := range s.columns {
+		if !fitsJSON(column.Type) {
+			return nil, hiveerr.New(hiveerr.Unsupported, "JsonSerDe cannot hold the type %s", column.Type).InColumn(column.Name)
+		}
+	}
+	return j, j.setTimeFormats(p)
+}
+
+func fitsJSON(t types.Type) bool {
+	return t.Kind != types.KindUnion && (t.Kind != types.KindMap || !t.Key().IsNested()) &&
+		!slices.ContainsFunc(t.Fields, func(field types.Field) bool { return !fitsJSON(field.Type) })
+}
+
+// valueCell returns the cell of a well-formed value.
+func valueCell(data []byte, start, end int) vector.Span {
+	if data[start] == 'n' {
+		return absentCell
+	}
+	return spanOf(start, end)
+}
+
+func notJSON(text []byte, what string) error {
+	return hiveerr.New(hiveerr.Corrupt, "%q is not a well-formed JSON %s, nested at most %d deep", excerpt(text), what, maxJSONDepth)
+}
+
+// objectSplitter checks objects and finds the values of their keys.
+type objectSplitter struct {
+	grid
+	nullIfVoid bool
+	fields     map[string]int // by lower-case name
+	// recent holds the keys of the last object, in order. The next most often has the same, which saves looking them up.
+	recent []knownKey
+	name   []byte
+}
+
+type knownKey struct {
+	text  string // from the opening quote to the value
+	field int
+}
+
+const (
+	mostRecentKeys   = 4096
+	longestRecentKey = 256
+)
+
+func (j *json) newSplitter(positions []int) splitter {
+	s := newObjectSplitter(j.columns, positions)
+	s.nullIfVoid = j.nullIfVoid
+	return s
+}
+
+func newObjectSplitter(fields []types.Field, positions []int) *objectSplitter {
+	s := &objectSplitter{grid: newGrid(positions), fields: map[string]int{}}
+	for i := range fields {
+		s.fields["_col"+strconv.Itoa(i)] = i
+	}
+	for i, field := range fields {
+		s.fields[strings.ToLower(field.Name)] = i
+	}
+	return s
+}
+
+func (s *objectSplitter) split(data []byte, records []vector.Span) ([]byte, error) {
+	s.reset(len(records))
+	for row, record := range records {
+		if record.Len == absent {
+			continue
+		}
+		text := data[:record.Start+record.Len]
+		at := skipSpace(text, int(record.Start))
+		if (at < len(text) || !s.nullIfVoid) && !s.splitObject(text, at, row) {
+			return nil, notJSON(text[record.Start:], "object")
+		}
+	}
+	return data, nil
+}
+
+func (s *objectSplitter) splitObject(text []byte, at, row int) bool {
+	if byteAt(text, at) != '{' {
+		return false
+	}
+	at, more := enter(text, at)
+	for i := 0; more; i++ {
+		var field, start int
+		if i < len(s.recent) && s.recent[i].startsAt(text, at) {
+			field, start = s.recent[i].field, skipSpace(text, at+len(s.recent[i].text))
+		} else {
+			field, start = s.readKey(text, at, i)
+		}
+		end := skipValue(text, start, 1)
+		if end > len(text) {
+			return false
+		}
+		s.set(row, field, valueCell(text, start, end))
+		if byteAt(text, end) == ',' && byteAt(text, end+1) == '"' {
+			at = end + 1
+		} else {
+			at, more = advance(text, end, '{')
+		}
+	}
+	return skipSpace(text, at) == len(text)
+}
+
+func (k *knownKey) startsAt(text []byte, at int) bool {
+	return at+len(k.text) <= len(text) && string(text[at:at+len(k.text)]) == k.text
+}
+
+// readKey returns the field that the key at a position names, or one past those wanted, and where its value starts.
+func (s *objectSplitter) readKey(text []byte, at, i int) (field, start int) {
+	end := skipString(text, at)
+	if start = skipColon(text, end); start > len(text) {
+		return 0, malformed
+	}
+	s.name = appendUnescaped(s.name[:0], text[at+1:end-1])
+	field, known := s.fields[string(s.name)]
+	if !known {
+		field, known = s.fields[string(bytes.ToLower(s.name))]
+	}
+	if !known {
+		field = len(s.slots)
+	}
+	if i <= len(s.recent) && i < mostRecentKeys && start-at <= longestRecentKey {
+		if i == len(s.recent) {
+			s.recent = append(s.recent, knownKey{})
+		}
+		s.recent[i] = knownKey{string(text[at:start]), field}
+	}
+	return field, start
+}
+
+func (j *json) newColumn(own, wanted types.Type, bad *int64) column {
+	if !own.IsNested() {
+		return &unquoted{column: &primitive{literals: &j.literals, typ: own, bad: bad}}
+	}
+	positions, parts := partsOf(own, wanted, func(own, wanted types.Type) column { return j.newColumn(own, wanted, bad) })
+	switch own.Kind {
+	case types.KindStruct:
+		return &structColumn{typ: wanted, splitter: newObjectSplitter(own.Fields, positions), fields: parts}
+	case types.KindMap:
+		return &listColumn{typ: wanted, cut: cutObject, parts: parts, lastWins: true}
+	}
+	return &listColumn{typ: wanted, cut: cutArray, parts: parts}
+}
+
+// cutArray and cutObject take values that the splitter of their records has checked.
+
+func cutArray(data []byte, cell vector.Span, to *items) error {
+	if data[cell.Start] != '[' {
+		return notJSON(bytesOf(data, cell), "array")
+	}
+	for at, more := enter(data, int(cell.Start)); more; {
+		end := skipValue(data, at, 1)
+		to[0] = append(to[0], valueCell(data, at, end))
+		at, more = advance(data, end, '[')
+	}
+	return nil
+}
+
+func cutObject(data []byte, cell vector.Span, to *items) error {
+	if data[cell.Start] != '{' {
+		return notJSON(bytesOf(data, cell), "object")
+	}
+	for at, more := enter(data, int(cell.Start)); more; {
+		keyEnd := skipString(data, at)
+		start := skipColon(data, keyEnd)
+		end := skipValue(data, start, 1)
+		to[0], to[1] = append(to[0], spanOf(at, keyEnd)), append(to[1], valueCell(data, start, end))
+		at, more = advance(data, end, '{')
+	}
+	return nil
+}
+
+// unquoted turns JSON strings into their values, and leaves other JSON as text.
+type unquoted struct {
+	column
+	data []byte
+}
+
+func (c *unquoted) parse(data []byte, cells []vector.Span) (*vector.Vector, error) {
+	isString := func(cell vector.Span) bool { return cell.Len != absent && data[cell.Start] == '"' }
+	if !slices.ContainsFunc(cells, func(cell vector.Span) bool {
+		return isString(cell) && bytes.IndexByte(bytesOf(data, cell), '\\') >= 0
+	}) {
+		for row, cell := range cells {
+			if isString(cell) {
+				cells[row] = vector.Span{Start: cell.Start + 1, Len: cell.Len - 2}
+			}
+		}
+		return c.column.parse(data, cells)
+	}
+	out := c.data[:0]
+	for row, cell := range cells {
+		start := len(out)
+		switch {
+		case cell.Len == absent:
+			continue
+		case isString(cell):
+			out = appendUnescaped(out, data[cell.Start+1:cell.Start+cell.Len-1])
+		default:
+			out = append(out, bytesOf(data, cell)...)
+		}
+		cells[row] = spanOf(start, len(out))
+	}
+	c.data = pad(out)
+	return c.column.parse(c.data, cells)
+}
