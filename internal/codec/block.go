@@ -49,6 +49,9 @@ func (c Codec) AppendDecompressed(dst, src []byte, limit int) ([]byte, error) {
 		grown := slices.Grow(dst, n)[:len(dst)+n]
 		return grown, c.DecompressExact(grown[len(dst):], src)
 	}
+	if c == Deflate {
+		return c.appendInflated(dst, src, limit)
+	}
 	in, err := c.NewReader(bytes.NewReader(src))
 	if err != nil {
 		return dst, err
@@ -60,6 +63,21 @@ func (c Codec) AppendDecompressed(dst, src []byte, limit int) ([]byte, error) {
 		return dst, c.overLimit(limit)
 	}
 	return out.Bytes(), err
+}
+
+// appendInflated guesses the size, and starts again if that was too small. Callers reuse dst, so that is rare.
+func (c Codec) appendInflated(dst, src []byte, limit int) ([]byte, error) {
+	for room := max(4*len(src), cap(dst)-len(dst), 64); ; room *= 4 {
+		room = min(room, limit)
+		dst = slices.Grow(dst, room)
+		n, err := c.decompress(dst[len(dst):len(dst)+room:len(dst)+room], src)
+		switch {
+		case !errors.Is(err, errTooLong):
+			return dst[:len(dst)+n], c.damaged(err)
+		case room == limit:
+			return dst, c.overLimit(limit)
+		}
+	}
 }
 
 func (c Codec) overLimit(limit int) error {

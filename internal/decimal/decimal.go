@@ -137,3 +137,14 @@ func FromBigEndian(b []byte) types.Int128 {
 	copy(full[16-len(b):], b)
 	return types.Int128{Hi: int64(binary.BigEndian.Uint64(full[:])), Lo: binary.BigEndian.Uint64(full[8:])}
 }
+
+// FromLongBigEndian is [FromBigEndian] that also reports whether the last 16 bytes hold all of the number.
+func FromLongBigEndian(b []byte) (x types.Int128, fits bool) {
+	x = FromBigEndian(b)
+	for _, extra := range b[:max(0, len(b)-16)] {
+		if extra != byte(x.Hi>>63) {
+			return x, false
+		}
+	}
+	return x, true
+}

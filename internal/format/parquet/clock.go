@@ -5,19 +5,17 @@ import (
 	"strings"
 
 	"github.com/hivedriver/hive/internal/calendar"
-	"github.com/hivedriver/hive/types"
 )
 
 // What Hive and Spark put in a footer to say how they stored dates and timestamps.
 const (
-	hiveSchemaName    = "hive_schema"
-	hiveZoneKey       = "writer.time.zone"
-	hiveProlepticKey  = "writer.date.proleptic"
-	sparkVersionKey   = "org.apache.spark.version"
-	sparkZoneKey      = "org.apache.spark.timeZone"
-	sparkLegacyKey    = "org.apache.spark.legacyDateTime"
-	sparkLegacy96Key  = "org.apache.spark.legacyINT96"
-	modernTimesSecond = -2208988800 // 1900-01-01, from when old and new Java agree on calendars and zones
+	hiveSchemaName   = "hive_schema"
+	hiveZoneKey      = "writer.time.zone"
+	hiveProlepticKey = "writer.date.proleptic"
+	sparkVersionKey  = "org.apache.spark.version"
+	sparkZoneKey     = "org.apache.spark.timeZone"
+	sparkLegacyKey   = "org.apache.spark.legacyDateTime"
+	sparkLegacy96Key = "org.apache.spark.legacyINT96"
 )
 
 // writerClock is how a file's writer stored dates and timestamps.
@@ -56,14 +54,8 @@ func clockOf(metadata *fileMetadata) writerClock {
 	return c
 }
 
-// timeShift turns stored seconds into those of a proleptic wall clock. The zero timeShift changes nothing.
-type timeShift struct {
-	hybridZone *calendar.Zone // not nil if old times are in the Julian calendar of this zone
-	zone       *calendar.Zone // nil for UTC
-}
-
 // shift returns the change that a column's timestamps need; fallback is the zone of a writer that records none.
-func (c writerClock) shift(hybrid, instants bool, fallback *calendar.Zone) (s timeShift, err error) {
+func (c writerClock) shift(hybrid, instants bool, fallback *calendar.Zone) (s calendar.Shift, err error) {
 	zone := calendar.UTC
 	if instants {
 		if zone = fallback; c.zone != "" {
@@ -73,28 +65,12 @@ func (c writerClock) shift(hybrid, instants bool, fallback *calendar.Zone) (s ti
 		}
 	}
 	if !zone.IsUTC() {
-		s.zone = zone
+		s.Zone = zone
 	}
 	if hybrid {
-		if s.hybridZone = zone; instants && c.rebaseZone != "" {
-			s.hybridZone, err = calendar.LoadZone(c.rebaseZone)
+		if s.HybridZone = zone; instants && c.rebaseZone != "" {
+			s.HybridZone, err = calendar.LoadZone(c.rebaseZone)
 		}
 	}
 	return s, err
-}
-
-func (s timeShift) apply(seconds int64) int64 {
-	if seconds < modernTimesSecond && s.hybridZone != nil {
-		seconds = s.hybridZone.Instant(calendar.FromHybridSeconds(seconds + s.hybridZone.LegacyOffset(seconds)))
-	}
-	if s.zone != nil {
-		seconds += s.zone.Offset(seconds)
-	}
-	return seconds
-}
-
-// keeps reports whether the shift leaves a timestamp, and its order among all others, alone.
-func (s timeShift) keeps(timestamp types.Int128) bool {
-	seconds, _ := types.SplitSeconds(timestamp)
-	return s.zone == nil && (s.hybridZone == nil || seconds >= modernTimesSecond+types.SecondsPerDay)
 }

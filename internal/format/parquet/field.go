@@ -6,6 +6,7 @@ import (
 
 	spec "github.com/parquet-go/parquet-go/format"
 
+	"github.com/hivedriver/hive/internal/format/mapkeys"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -24,7 +25,7 @@ type field struct {
 	hasColumn bool
 
 	out, absent vector.Vector
-	mapKeys     keyDeduplicator
+	mapKeys     mapkeys.Deduplicator
 }
 
 // level is a place in a file's schema. The zero level is its root.
@@ -173,7 +174,7 @@ func (f *field) assemble() error {
 		}
 	}
 	if out.Type.Kind == types.KindMap {
-		f.mapKeys.keepLast(out)
+		f.mapKeys.KeepLast(out)
 	}
 	return nil
 }

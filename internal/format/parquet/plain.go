@@ -36,7 +36,7 @@ type converter struct {
 	form    form
 	width   int   // 0 if each value has a length before it
 	perTick int64 // the nanoseconds in a unit of formTimestamp
-	shift   timeShift
+	shift   calendar.Shift
 }
 
 // newConverter prepares for a leaf of a file. What is wanted matters only where the file leaves the meaning open.
@@ -274,7 +274,7 @@ func (c *converter) decodeIntegers(out *vector.Vector, data []byte) {
 			}
 		}
 	case formTimestamp:
-		c.scaleTimestamps(out)
+		c.shift.ScaleTicks(out, c.perTick)
 	}
 }
 

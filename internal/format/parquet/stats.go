@@ -61,7 +61,7 @@ func (c *converter) keepsOrder(value types.Value) bool {
 	if c.form == formHybridDate {
 		return value.Int64() >= calendar.CutoverDay
 	}
-	return c.typ.Kind != types.KindTimestamp || c.shift.keeps(value.Int)
+	return c.typ.Kind != types.KindTimestamp || c.shift.Keeps(value.Int)
 }
 
 // Summarize implements [format.Summarizer].

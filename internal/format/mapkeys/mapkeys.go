@@ -1,4 +1,5 @@
-package parquet
+// Package mapkeys removes the repeated keys that the maps of a file may have.
+package mapkeys
 
 import (
 	"slices"
@@ -7,8 +8,8 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-// keyDeduplicator removes the repeated keys that a file's maps may have.
-type keyDeduplicator struct {
+// Deduplicator holds the buffers of one column. The zero Deduplicator is ready.
+type Deduplicator struct {
 	hasher             keytable.Hasher
 	hashes             []uint64
 	order              []uint32
@@ -16,8 +17,8 @@ type keyDeduplicator struct {
 	keys, values       vector.Vector
 }
 
-// keepLast leaves each key of a map where it first stands, with the last of its values.
-func (d *keyDeduplicator) keepLast(maps *vector.Vector) {
+// KeepLast leaves each key of a map where it first stands, with the last of its values.
+func (d *Deduplicator) KeepLast(maps *vector.Vector) {
 	keys := maps.Children[0]
 	if keys.Len == 0 {
 		return
@@ -51,7 +52,7 @@ func (d *keyDeduplicator) keepLast(maps *vector.Vector) {
 	maps.Children[0], maps.Children[1] = &d.keys, &d.values
 }
 
-func (d *keyDeduplicator) hasRepeats(hashes []uint64) bool {
+func (d *Deduplicator) hasRepeats(hashes []uint64) bool {
 	if len(hashes) > 32 {
 		d.hashes = append(d.hashes[:0], hashes...)
 		slices.Sort(d.hashes)
@@ -66,7 +67,7 @@ func (d *keyDeduplicator) hasRepeats(hashes []uint64) bool {
 }
 
 // sorted returns the rows of a map in order of key, and then of row.
-func (d *keyDeduplicator) sorted(keys *vector.Vector, span vector.Span) []uint32 {
+func (d *Deduplicator) sorted(keys *vector.Vector, span vector.Span) []uint32 {
 	d.order = d.order[:0]
 	for k := range span.Len {
 		d.order = append(d.order, span.Start+k)
