@@ -56,7 +56,7 @@ func TestChanges(t *testing.T) {
 			1, unchangedRows + "; 7 new a", "1, 3, 5, 6"},
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			db := openWithFiles(t, []string{"PARQUET", "ORC"}[i/2%2])
+			db := openWithFiles(t, []string{"PARQUET", "ORC", "TEXTFILE"}[i%3])
 			files := "SELECT id, INPUT__FILE__NAME FROM t WHERE id IN (" + c.untouched + ") ORDER BY id"
 			before := db.rows(files)
 			if i%2 == 1 {
