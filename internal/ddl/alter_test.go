@@ -1,6 +1,8 @@
 package ddl_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hivedriver/hive/catalog"
@@ -67,12 +69,38 @@ func TestDroppedValuesDoNotComeBack(t *testing.T) {
 
 func TestColumnsChangeInEveryPartition(t *testing.T) {
 	each(t, func(s *session) {
-		s.run(`CREATE TABLE t (a INT, s STRUCT<x:INT>) PARTITIONED BY (p INT) STORED AS TEXTFILE; INSERT INTO t SELECT 1, named_struct('x', 2), 1;
-			ALTER TABLE t ADD COLUMNS (b STRING); ALTER TABLE t CHANGE s s STRUCT<x:BIGINT,y:INT>;
-			INSERT INTO t SELECT 2, named_struct('x', 3, 'y', 4), 'kept', 1`)
-		s.gives("SELECT a, s.x, s.y, b FROM t ORDER BY a", "1|2|NULL|NULL", "2|3|4|kept")
-		s.refuses("ALTER TABLE t CHANGE s s STRUCT<y:INT,x:BIGINT>", "s.x")
+		s.run(`CREATE TABLE t (a INT) PARTITIONED BY (p INT) STORED AS TEXTFILE; INSERT INTO t VALUES (1, 1);
+			ALTER TABLE t ADD COLUMNS (b STRING); ALTER TABLE t CHANGE a n BIGINT; INSERT INTO t VALUES (5000000000, 'kept', 1)`)
+		s.gives("SELECT n, b FROM t ORDER BY n", "1|NULL", "5000000000|kept")
 		s.refuses("ALTER TABLE t RENAME COLUMN p TO q", "partition key")
+	})
+}
+
+func TestStructsGrow(t *testing.T) {
+	each(t, func(s *session) {
+		s.run("CREATE TABLE t PARTITIONED BY (p) STORED AS TEXTFILE AS SELECT named_struct('x', 2) s, 1 p")
+		const grow = "ALTER TABLE t CHANGE s s STRUCT<x:BIGINT,y:INT>"
+		if strings.HasPrefix(s.dsn, "thrift:") { // the metastore has a stricter rule of its own
+			s.refuses(grow, "incompatible")
+			s.run("INSERT INTO t SELECT named_struct('x', 3), 1")
+			s.gives("SELECT s FROM t ORDER BY s.x", `{"x":2}`, `{"x":3}`)
+			return
+		}
+		s.run(grow + "; INSERT INTO t SELECT named_struct('x', 3, 'y', 4), 1")
+		s.gives("SELECT s.x, s.y FROM t ORDER BY 1", "2|NULL", "3|4")
+		s.refuses("ALTER TABLE t CHANGE s s STRUCT<y:INT,x:BIGINT>", "s.x")
+		s.refuses("ALTER TABLE t CHANGE s s STRUCT<x:BIGINT>", "s.y")
+	})
+}
+
+func TestAvroSchemaGivesTheColumns(t *testing.T) {
+	each(t, func(s *session) {
+		const schema = `'avro.schema.literal'='{"type":"record","name":"r","fields":[{"name":"id","type":"long"}%s]}'`
+		s.run("CREATE TABLE t STORED AS AVRO TBLPROPERTIES (" + fmt.Sprintf(schema, "") + "); INSERT INTO t VALUES (1)")
+		s.refuses("ALTER TABLE t ADD b INT", "Avro")
+		s.run("ALTER TABLE t SET TBLPROPERTIES (" + fmt.Sprintf(schema, `,{"name":"b","type":"int","default":7}`) + ")")
+		s.gives("SHOW COLUMNS IN t", "id", "b")
+		s.gives("SELECT * FROM t", "1|7")
 	})
 }
 

@@ -147,7 +147,7 @@ func TestHiveAndSparkUseOurDefinitions(t *testing.T) {
 	const queries = "SELECT a, l[1], p, `_c3` FROM v; SELECT n, m FROM w; SELECT count(*) FROM emptied;"
 	want := []string{"1\t3\ty\t2", "y\t10", "0"}
 	testenv.Equal(t, testenv.Hive(t, s.dsn, queries+shown+"; CREATE VIEW by_hive (n) AS SELECT sum(x) FROM t LATERAL VIEW explode(l) e AS x"), want)
-	testenv.Equal(t, testenv.Spark(t, s.dsn, queries+"CREATE VIEW by_spark AS SELECT a + 1, p FROM t"), want)
+	testenv.Equal(t, testenv.Spark(t, s.dsn, queries+"CREATE VIEW by_spark AS SELECT a + 1 AS next, p FROM t"), want)
 	s.gives("SELECT * FROM by_hive, by_spark", "5|2|y")
 	s.gives("DESCRIBE twin", s.query("DESCRIBE t")...)
 }

@@ -103,10 +103,10 @@ func (r *runner) evolve(before, after *catalog.Table) (buried []string, err erro
 	if err := r.probe(before, after, positional); err != nil {
 		return nil, err
 	}
-	if buried = droppedColumns(before); len(after.Storage.Columns) > len(before.Storage.Columns) {
-		buried = added(namesOf(after.Storage.Columns[len(before.Storage.Columns):]), buried) // the probe found them gone
+	if buried = droppedColumns(before); !positional { // the probe found the names that are in use again to be gone
+		buried = added(namesOf(after.Storage.Columns), buried)
 	}
-	return append(buried, lost(before, after)...), nil
+	return append(buried, added(buried, lost(before, after))...), nil
 }
 
 func isRenamed(before, after *catalog.Table, from, to string) bool {
@@ -131,7 +131,7 @@ func (r *runner) probe(before, after *catalog.Table, positional bool) error {
 			if _, err := r.findValue(after, nil, column.Name, func(*vector.Vector, int) bool { return true }); err != nil {
 				return err
 			}
-		case was < 0 && (slices.Contains(dropped, column.Name) || positional && len(dropped) > 0 && i >= len(old)):
+		case positional && i >= len(old) && len(dropped) > 0, !positional && was < 0 && slices.Contains(dropped, column.Name):
 			found, err := r.findValue(after, nil, column.Name, isNotNull)
 			if found {
 				return invalid("column %s would show the values of a dropped column that are still in the files; rewrite them first with INSERT OVERWRITE",

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -103,11 +104,7 @@ func (r *runner) evaluate(e syntax.Expr, table *catalog.Table, keys *vector.Batc
 	if keys.Len == 0 {
 		return vector.New(bound.Type), nil
 	}
-	ids := make([]expr.ColumnID, len(columns))
-	for i, column := range columns {
-		ids[i] = column.ID
-	}
-	program, err := expr.Compile([]*expr.Expr{bound}, ids, r.Env)
+	program, err := expr.Compile([]*expr.Expr{bound}, plan.IDsOf(columns), r.Env)
 	if err != nil {
 		return nil, err
 	}
