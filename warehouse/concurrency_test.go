@@ -11,7 +11,6 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/testenv"
-	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/warehouse"
 )
@@ -136,9 +135,7 @@ func TestLocksAreWaitedForWithinLimits(t *testing.T) {
 func TestFilesOfOtherEnginesAreNeverDeletedUnseen(t *testing.T) {
 	pair(t, func(t *testing.T, a, _ *process) {
 		files, dir := a.env.Files, a.env.Database.TableLocation("t")
-		found, err := scan.ListFiles(t.Context(), files, dir)
-		must(t, err)
-		one, err := get(t.Context(), files, found[0].Path)
+		one, err := get(t.Context(), files, dataFile(t, a.env, "t"))
 		must(t, err)
 
 		a.run(`BEGIN; SELECT * FROM t`)

@@ -18,6 +18,7 @@ const (
 	failOnce  fault = "failure"    // it does nothing, and fails
 	loseReply fault = "lost reply" // it works, and fails
 	crash     fault = "crash"      // it and all later calls do nothing
+	outage    fault = "outage"     // as crash, but the process lives to see it end
 	fillDisk  fault = "full disk"  // it and all later calls that need space fail
 )
 
@@ -57,7 +58,7 @@ func (in *injector) do(name string, needsSpace bool, call func() error) error {
 	}
 	in.calls++
 	switch now, later := in.calls == in.at, in.at > 0 && in.calls >= in.at; {
-	case now && in.fault == failOnce, later && in.fault == crash:
+	case now && in.fault == failOnce, later && (in.fault == crash || in.fault == outage):
 		return hiveerr.New(hiveerr.IO, "injected failure of %s", name)
 	case later && in.fault == fillDisk && needsSpace:
 		return hiveerr.New(hiveerr.IO, "%w", &fs.PathError{Op: "write", Path: name, Err: syscall.ENOSPC})

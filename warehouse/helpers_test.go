@@ -235,3 +235,16 @@ func get(ctx context.Context, files storage.FileSystem, path string) ([]byte, er
 func each(t *testing.T, test func(t *testing.T, env *testenv.Env)) {
 	testenv.Each(t, func(t *testing.T, dsn string) { test(t, testenv.Open(t, dsn)) })
 }
+
+// dataFile returns the path of a table's first file.
+func dataFile(t testing.TB, env *testenv.Env, table string) string {
+	t.Helper()
+	found, err := scan.ListFiles(t.Context(), env.Files, env.Database.TableLocation(table))
+	must(t, err)
+	return found[0].Path
+}
+
+// isDecision reports whether a call is the rename of the head that commits.
+func isDecision(call string) bool {
+	return strings.Contains(call, ".attaching.") && strings.Contains(call, ".idle.")
+}

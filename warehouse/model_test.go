@@ -211,7 +211,7 @@ func (h *modelRun) transaction() {
 
 func (h *modelRun) commit(tx *warehouse.Tx, undone bool) {
 	h.writer.watch(func(call string) {
-		if undone && strings.Contains(call, ".attaching.") && strings.Contains(call, ".idle.") {
+		if undone && isDecision(call) {
 			h.writer.fault, h.writer.at = failOnce, h.writer.calls+1
 		} else if strings.HasPrefix(call, "rename") && h.writer.calls%5 == 0 {
 			h.checkViews()

@@ -69,8 +69,8 @@ func sample(seed, sparseness int) (first, step int) {
 
 func TestAFaultInAnyCallLeavesAllOldOrAllNew(t *testing.T) {
 	forEachKindOfWrite(t, func(t *testing.T, s sweep) {
-		for i, fault := range []fault{failOnce, loseReply, crash, fillDisk} {
-			at, step := sample(13*i+len(s.sql), 47)
+		for i, fault := range []fault{failOnce, loseReply, crash, outage, fillDisk} {
+			at, step := sample(13*i+len(s.sql), 61)
 			for struck := true; struck && !t.Failed(); at += step {
 				t.Run(fmt.Sprint(fault, " at ", at), func(t *testing.T) { struck = s.trial(t, fault, at) })
 			}
@@ -154,7 +154,7 @@ func TestReadersSeeOneVersionBetweenAnyTwoSteps(t *testing.T) {
 					testenv.Equal(t, reader.contents(), want)
 				}
 				changed = changes(call)
-				if decision := strings.Contains(call, ".attaching.") && strings.Contains(call, ".idle."); decision && undone {
+				if decision := isDecision(call); decision && undone {
 					writer.fault, writer.at = failOnce, writer.calls+1
 				} else if decision {
 					want = s.after

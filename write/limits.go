@@ -10,14 +10,16 @@ import (
 // limits bounds what one sink uses.
 type limits struct {
 	workers   int
-	openFiles int64 // that are fed as rows arrive; the rows of other targets wait in backlogs
+	openFiles int64 // that are fed as rows arrive; the rows of other targets wait on shelves
 	encoders  int64 // bytes for all of those
-	backlog   int64 // bytes for each writer; buffers double, so it may briefly take twice that
+	backlog   int64 // bytes for each writer's rows that wait in memory
+	shelf     int   // targets
 	fileSize  int64
 }
 
 const (
 	maxOpenFiles   = 100
+	maxShelf       = 16
 	bytesPerFile   = 1 << 20   // the least that makes an encoder worth keeping open
 	maxBacklog     = 256 << 20 // keeps text far from a vector's 4 GiB
 	rowsPerFile    = 256 << 10 // a target gets this many rows for each file it has, before a waiting worker adds one
@@ -31,6 +33,7 @@ func newLimits(settings options.Set, budget *memory.Budget) limits {
 	}
 	l.openFiles = min(max(l.encoders/bytesPerFile, 1), maxOpenFiles)
 	l.backlog = min(budget.Limit()/8/int64(l.workers), maxBacklog)
+	l.shelf = int(min(max(l.openFiles/int64(l.workers), 1), maxShelf))
 	return l
 }
 

@@ -63,6 +63,7 @@ type Sink struct {
 	mu         sync.Mutex
 	partitions map[string]*partition // by name; "" for a table that has none
 	writers    []*Writer
+	shelves    []*shelf
 	err        error // the first failure, or errEnded
 }
 
@@ -182,7 +183,7 @@ func (s *Sink) Abort() {
 		w.backlog.release()
 	}
 	s.spill.Close()
-	s.partitions, s.writers, s.err = map[string]*partition{}, nil, errEnded
+	s.partitions, s.writers, s.shelves, s.err = map[string]*partition{}, nil, nil, errEnded
 }
 
 // call runs a step under the caller's context. A failure is final, as some of the step's rows may have been written.

@@ -77,7 +77,8 @@ func TestOverwriteEmptiesWhatItNames(t *testing.T) {
 		respell := func(month string, register bool) {
 			must(t, f.Catalog.DropPartitions(t.Context(), table.Name, []string{"month=" + month}))
 			stored := table.Storage
-			if stored.Location += "/month=" + month; register {
+			if stored.Location += "/month=0" + month; register {
+				must(t, f.Files.Rename(t.Context(), table.Storage.Location+"/month="+month, stored.Location))
 				must(t, f.Catalog.AddPartitions(t.Context(), table.Name, []*catalog.Partition{{Values: []string{"0" + month}, Storage: stored}}))
 			}
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/internal/bucket"
-	"github.com/hivedriver/hive/internal/spill"
 	"github.com/hivedriver/hive/memory"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/vector"
@@ -16,21 +15,20 @@ import (
 
 // target is where the rows of one bucket of one partition go.
 //
-// The first targets to appear are direct: their rows are encoded as they arrive. The rows of the others wait in the
-// writers' backlogs until the end. So any number of targets get one file each, and few files are ever open.
+// The first targets to appear are direct: their rows are encoded as they arrive. The rows of the others wait on
+// shelves until the end. So any number of targets get one file each, and few files are ever open.
 type target struct {
 	sink      *Sink
 	partition *partition
 	bucket    int
-	direct    bool
+	shelf     *shelf // nil if it is direct
+	place     int64  // on the shelf
 	rows      atomic.Int64
 
 	mu      sync.Mutex
 	freed   sync.Cond
 	idle    []*file
 	files   int64 // idle or taken
-	spilled *spill.Run
-	held    []heldRows
 	written []warehouse.Draft
 }
 
@@ -39,7 +37,10 @@ func (s *Sink) target(p *partition, bucket int) *target {
 	defer s.mu.Unlock()
 	t := p.targets[bucket]
 	if t == nil {
-		t = &target{sink: s, partition: p, bucket: bucket, direct: s.shape.order == nil && s.takeFile()}
+		t = &target{sink: s, partition: p, bucket: bucket}
+		if s.shape.order != nil || !s.takeFile() {
+			s.shelve(t)
+		}
 		t.freed.L = &t.mu
 		p.targets[bucket] = t
 	}

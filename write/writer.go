@@ -29,7 +29,7 @@ type Writer struct {
 	buckets              vector.Vector
 	hashes               []int32
 	ids, pieceRows       []uint32
-	waiting, busy        []uint32
+	busy                 []uint32
 }
 
 // maxBatch bounds the rows that are encoded between looks at a file's size and memory.
@@ -123,7 +123,7 @@ func (w *Writer) route(ctx context.Context, batch *vector.Batch) error {
 			number = int(keys[len(keys)-1].Int(id))
 		}
 		t := w.sink.target(w.sink.partition(values), number)
-		if w.targets = append(w.targets, t); t.direct || w.sink.request.Overwrite {
+		if w.targets = append(w.targets, t); t.shelf == nil || w.sink.request.Overwrite {
 			opening = append(opening, t.partition)
 		}
 	}
@@ -158,11 +158,12 @@ func (w *Writer) bucketsOf(batch *vector.Batch) *vector.Vector {
 // distribute gives each target its rows, coming back to those that other workers are busy with.
 func (w *Writer) distribute() error {
 	present := w.groups.group(w.ids, len(w.targets))
-	w.waiting, w.busy = w.waiting[:0], w.busy[:0]
+	w.busy = w.busy[:0]
+	shelved := false
 	for _, id := range present {
 		t := w.targets[id]
-		if !t.direct {
-			w.waiting = append(w.waiting, w.groups.rows(id)...)
+		if t.shelf != nil {
+			shelved = true
 		} else if f := t.tryTake(); f == nil {
 			w.busy = append(w.busy, id)
 		} else if err := w.encode(f, id); err != nil {
@@ -175,7 +176,10 @@ func (w *Writer) distribute() error {
 			return err
 		}
 	}
-	return w.backlog.add(&w.stored, w.waiting, w.ids, w.targets)
+	if !shelved {
+		return nil
+	}
+	return w.backlog.add(&w.stored, w.ids, w.targets)
 }
 
 func (w *Writer) encode(f *file, id uint32) (err error) {

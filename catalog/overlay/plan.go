@@ -75,7 +75,8 @@ func (c *Changes) Plan(ctx context.Context, target catalog.Catalog, since *Reade
 	defer c.changing.Unlock()
 	since.mu.RLock()
 	defer since.mu.RUnlock()
-	p := &planner{Plan: &Plan{Before: newPatch(), target: target}, changes: c, since: since.patch, names: map[catalog.TableName]catalog.TableName{}}
+	p := &planner{Plan: &Plan{Before: newPatch(), target: target}, changes: c, since: since.patch,
+		stale: map[catalog.TableName]bool{}, names: map[catalog.TableName]catalog.TableName{}}
 	for _, name := range sortedKeys(c.patch.Databases) {
 		if err := p.database(ctx, name); err != nil {
 			return nil, err
@@ -104,6 +105,7 @@ type planner struct {
 	changes *Changes
 	since   Patch
 	names   map[catalog.TableName]catalog.TableName // of the tables that stay, by their old names
+	stale   map[catalog.TableName]bool              // those whose statistics others have outdated
 }
 
 func conflict(kind, name string) *hiveerr.Error {
@@ -180,6 +182,7 @@ func (p *planner) oldTable(ctx context.Context, old catalog.TableName) error {
 	definition := after.Definition.Clone()
 	if p.since.Tables[old] != nil && len(now.PartitionKeys) == 0 || !sameStatistics(now.Properties, seen.Definition.Properties) {
 		basicstats.Clear(definition.Properties)
+		p.stale[old] = true
 	}
 	if name != old {
 		before.Alias = name
@@ -235,7 +238,8 @@ func (p *planner) newName(ctx context.Context, name catalog.TableName) error {
 		_, err := rules.Column(after.Definition, column)
 		return err != nil
 	})
-	if len(statistics) > 0 {
+	// A metastore marks the columns accurate, which they are not if others have written meanwhile.
+	if len(statistics) > 0 && (after.Whole || !p.stale[after.Alias]) {
 		p.add(changeTables, step{call: func(ctx context.Context) error { return p.target.SetColumnStatistics(ctx, name, statistics) }})
 	}
 	return nil

@@ -117,10 +117,10 @@ func (l *Log) readHead(ctx context.Context) (*head, error) {
 
 // explain says what the log is for, to a user who may not use it.
 func (l *Log) explain(err error) error {
-	if !errors.Is(err, fs.ErrPermission) {
+	if !errors.Is(err, fs.ErrPermission) && !hiveerr.Is(err, hiveerr.Unsupported) {
 		return err
 	}
-	return hiveerr.New(hiveerr.Permission, "the commit log %s cannot be used; grant access to it, or see option %s: %w",
+	return hiveerr.New(hiveerr.From(err, hiveerr.IO).Code, "the commit log %s cannot be used (see option %s): %w",
 		l.place.Load().dir, options.CommitLog.Key, err)
 }
 

@@ -111,9 +111,6 @@ func (l *Log) Close() {
 	if closed || s == nil {
 		return
 	}
-	if s.lock != nil {
-		defer s.lock.Close()
-	}
 	_ = l.committing.enter(context.Background()) // its context bounds the commit
 	l.committing.leave()
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
@@ -122,6 +119,8 @@ func (l *Log) Close() {
 		defer l.tidying.leave()
 		safely(func() { _, _ = l.sweep(ctx, s, true) }) // what is left falls to the next session
 	}
-	s.lost.Store(true)
+	if s.lost.Store(true); s.lock != nil {
+		_ = s.lock.Close() // first, as Windows deletes no open file
+	}
 	_ = l.files.RemoveAll(ctx, l.claimPath(s.id, aliveClaim))
 }

@@ -28,19 +28,24 @@ type writer struct {
 	file  *os.File
 	path  string
 	err   error // the first failure, after which the file has a gap
+	wrote bool
 	ended bool
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
 	if w.err = cmp.Or(w.err, w.ctx.Err()); w.err == nil {
 		n, w.err = w.file.Write(p)
+		w.wrote = true
 	}
 	return n, storage.Error(w.err, w.path)
 }
 
 func (w *writer) Close() error {
-	if w.err = cmp.Or(w.err, w.ctx.Err()); w.err == nil {
-		w.err = cmp.Or(w.file.Sync(), w.file.Close())
+	if w.err = cmp.Or(w.err, w.ctx.Err()); w.err == nil && w.wrote { // an empty file has no contents to lose
+		w.err = w.file.Sync()
+	}
+	if w.err == nil {
+		w.err = w.file.Close()
 	}
 	if w.err != nil {
 		w.Abort()
