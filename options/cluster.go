@@ -14,7 +14,7 @@ var (
 	HadoopConfDir = declare("hadoop-conf-dir", "", ConnectorScope, text,
 		"The folder of `core-site.xml` and `hdfs-site.xml`. By default, `HADOOP_CONF_DIR`.")
 	User = declare("user", "", ConnectorScope, text,
-		"The user to act as. By default, `HADOOP_USER_NAME`, or else the process's user.")
+		"The user to act as. By default, the Kerberos principal's first part, or `HADOOP_USER_NAME`, or else the process's user.")
 
 	MetastoreURIs = declare("hive.metastore.uris", "", ConnectorScope, text,
 		"The metastores, as `thrift://host:port` separated by commas. They are tried in order.")

@@ -53,7 +53,7 @@ func declare[T any](key, fallback string, scope Scope, parse func(string) (T, er
 	}
 	declared[strings.ToLower(key)] = declaration{option.Info, func(text string) error {
 		if _, err := parse(text); err != nil {
-			return hiveerr.New(hiveerr.Config, "option %s cannot be %q: %w", key, text, err)
+			return hiveerr.New(hiveerr.Config, "option %s cannot be %q: %w", key, Masked(key, text), err)
 		}
 		return nil
 	}}

@@ -6,7 +6,7 @@ const mask = "xxxxx"
 
 var (
 	secretKey   = regexp.MustCompile(`(?i)passw|pwd|secret|token|credential|jwt|[._-]key$`)
-	urlPassword = regexp.MustCompile(`(://[^:/@]*:).*@`)
+	urlPassword = regexp.MustCompile(`(?s)^(.*?://[^:/]*:|[^:]*:).*@`)
 	urlSecret   = regexp.MustCompile(`(?i)([?&;][^=&;]*(?:passw|pwd|secret|token)[^=&;]*=)[^&;]*`)
 )
 

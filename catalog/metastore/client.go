@@ -12,7 +12,9 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/remote"
+	"github.com/hivedriver/hive/internal/wire"
 	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/trace"
 )
 
 const (
@@ -25,6 +27,7 @@ const (
 type client struct {
 	settings  options.Set
 	addresses []string
+	dialer    *wire.Dialer
 	preferred atomic.Int32 // the address to try first
 	slots     *semaphore.Weighted
 	idle      *remote.Pool[*connection]
@@ -40,25 +43,33 @@ func newClient(settings options.Set) (*client, error) {
 	if err != nil {
 		return nil, hiveerr.New(hiveerr.Config, "option %s must list servers as thrift://host:port", options.MetastoreURIs.Key)
 	}
+	dialer, err := newDialer(settings)
+	if err != nil {
+		return nil, err
+	}
 	limit := options.MetastoreConnections.Get(settings)
 	return &client{
-		settings: settings, addresses: addresses,
+		settings: settings, addresses: addresses, dialer: dialer,
 		slots: semaphore.NewWeighted(int64(limit)), idle: remote.NewPool[*connection](limit, connectionLifetime),
 	}, nil
 }
 
 // call makes a call, whose arguments have the ids 1, 2 and so on. It tries again only if that cannot change anything twice.
-func (c *client) call(ctx context.Context, m method, arguments ...value) (value, error) {
+func (c *client) call(ctx context.Context, m method, arguments ...wire.Value) (_ wire.Value, err error) {
+	ctx, end := trace.Start(ctx, trace.Operation{Kind: trace.MetastoreCall, Name: m.name})
+	defer func() { end(err) }()
 	if c.closed.Load() {
-		return value{}, hiveerr.New(hiveerr.Invalid, "the catalog is closed")
+		return wire.Value{}, hiveerr.New(hiveerr.Invalid, "the catalog is closed")
 	}
 	if err := c.slots.Acquire(ctx, 1); err != nil {
-		return value{}, hiveerr.From(err, hiveerr.Canceled)
+		return wire.Value{}, hiveerr.From(err, hiveerr.Canceled)
 	}
 	defer c.slots.Release(1)
 	for attempt, timeouts := 0, 0; ; attempt++ {
 		conn, err := c.connect(ctx)
-		if err != nil && errors.Is(err, context.DeadlineExceeded) {
+		if wire.IsRefusal(err) {
+			return wire.Value{}, err
+		} else if errors.Is(err, context.DeadlineExceeded) {
 			timeouts = len(c.addresses)
 		} else if err == nil {
 			limited, cancel := remote.WithTimeout(ctx, options.MetastoreTimeout.Get(c.settings))
@@ -74,7 +85,7 @@ func (c *client) call(ctx context.Context, m method, arguments ...value) (value,
 				c.preferred.Store(int32(conn.server+1) % int32(len(c.addresses)))
 			}
 			if !m.reads {
-				return value{}, hiveerr.New(hiveerr.UnknownOutcome,
+				return wire.Value{}, hiveerr.New(hiveerr.UnknownOutcome,
 					"the metastore at %s did not answer %s, which may or may not have taken effect: %w", c.addresses[conn.server], m.name, err)
 			}
 			if errors.Is(err, context.DeadlineExceeded) {
@@ -82,22 +93,22 @@ func (c *client) call(ctx context.Context, m method, arguments ...value) (value,
 			}
 		}
 		if ctx.Err() != nil {
-			return value{}, hiveerr.New(hiveerr.Canceled, "waiting for the metastore at %s: %w", strings.Join(c.addresses, ","), ctx.Err())
+			return wire.Value{}, hiveerr.New(hiveerr.Canceled, "waiting for the metastore at %s: %w", strings.Join(c.addresses, ","), ctx.Err())
 		}
 		// No server is waited for twice.
 		if attempt >= options.MetastoreRetries.Get(c.settings) || timeouts >= len(c.addresses) {
-			return value{}, c.unavailable(err)
+			return wire.Value{}, c.unavailable(err)
 		}
 		if err := remote.BackOff(ctx, firstDelay, attempt); err != nil {
-			return value{}, err
+			return wire.Value{}, err
 		}
 	}
 }
 
 // connect returns an idle connection, or a new one to the first server that accepts it.
-func (c *client) connect(ctx context.Context) (conn *connection, err error) {
+func (c *client) connect(ctx context.Context) (_ *connection, failure error) {
 	for conn, found := c.idle.Take(); found; conn, found = c.idle.Take() {
-		if conn.alive() {
+		if conn.Alive() {
 			return conn, nil
 		}
 		conn.Close()
@@ -105,12 +116,16 @@ func (c *client) connect(ctx context.Context) (conn *connection, err error) {
 	first := int(c.preferred.Load())
 	for i := range c.addresses {
 		server := (first + i) % len(c.addresses)
-		if conn, err = c.dial(ctx, server); err == nil {
+		conn, err := c.dial(ctx, server)
+		if err == nil {
 			c.preferred.Store(int32(server))
-			break
+			return conn, nil
+		}
+		if !wire.IsRefusal(failure) { // which says more than another server's silence
+			failure = err
 		}
 	}
-	return conn, err
+	return nil, failure
 }
 
 func (c *client) unavailable(err error) error {
@@ -125,6 +140,8 @@ func (c *client) unavailable(err error) error {
 }
 
 func (c *client) close() {
-	c.closed.Store(true)
-	c.idle.Close()
+	if !c.closed.Swap(true) {
+		c.idle.Close()
+		c.dialer.Close()
+	}
 }

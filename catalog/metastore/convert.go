@@ -145,3 +145,10 @@ func encodeStorage(s catalog.StorageDescriptor) *hms.StorageDescriptor {
 		}),
 	}
 }
+
+func each[From, To any](items []From, convert func(From) To) (converted []To) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}

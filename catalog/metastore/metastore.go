@@ -18,6 +18,7 @@ import (
 	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/wire"
 	"github.com/hivedriver/hive/options"
 )
 
@@ -61,11 +62,11 @@ func (c *Catalog) Close() error {
 }
 
 // database names a database for the calls that have no field for the catalog.
-func (c *Catalog) database(name string) value {
+func (c *Catalog) database(name string) wire.Value {
 	if c.name != nil {
-		return textValue("@" + *c.name + "#" + name)
+		return wire.Text("@" + *c.name + "#" + name)
 	}
-	return textValue(name)
+	return wire.Text(name)
 }
 
 // checkDatabase refuses a name in which the server would see a catalog.
@@ -86,12 +87,12 @@ func (c *Catalog) locked(ctx context.Context, name catalog.TableName, alter func
 	return alter()
 }
 
-func (c *Catalog) names(ctx context.Context, m method, arguments ...value) ([]string, error) {
+func (c *Catalog) names(ctx context.Context, m method, arguments ...wire.Value) ([]string, error) {
 	reply, err := c.client.call(ctx, m, arguments...)
-	if err == nil && reply.encoded == nil {
+	if err == nil && reply.Encoded == nil {
 		err = hiveerr.New(hiveerr.Corrupt, "the metastore's answer to %s lacks its result", m.name)
 	}
-	names := each(reply.items(), value.text)
+	names := each(reply.Items(), wire.Value.Text)
 	slices.Sort(names) // the server's order is its database's
 	return names, err
 }
@@ -115,14 +116,14 @@ func (c *Catalog) Database(ctx context.Context, name string) (*catalog.Database,
 	return database, err
 }
 
-func (c *Catalog) fetchDatabase(ctx context.Context, name string) (*catalog.Database, value, error) {
+func (c *Catalog) fetchDatabase(ctx context.Context, name string) (*catalog.Database, wire.Value, error) {
 	if err := checkDatabase(name); err != nil {
-		return nil, value{}, err
+		return nil, wire.Value{}, err
 	}
 	var database hms.Database
 	reply, err := c.client.call(ctx, getDatabase, c.database(name))
 	if err == nil {
-		err = reply.decode(&database)
+		err = reply.Decode(&database)
 	}
 	if err != nil {
 		return nil, reply, reword(err, missing, rules.NoDatabase(name))
@@ -136,7 +137,7 @@ func (c *Catalog) CreateDatabase(ctx context.Context, database *catalog.Database
 		return err
 	}
 	encoded := c.encodeDatabase(database)
-	_, err := c.client.call(ctx, createDatabase, structValue(encoded))
+	_, err := c.client.call(ctx, createDatabase, wire.Struct(encoded))
 	return reword(err, exists, rules.DatabaseExists(encoded.Name))
 }
 
@@ -152,7 +153,7 @@ func (c *Catalog) AlterDatabase(ctx context.Context, name string, change func(*c
 		if err != nil {
 			return err
 		}
-		patched := stored.patch(structValue(c.encodeDatabase(database)), structValue(c.encodeDatabase(changed)))
+		patched := stored.Patch(wire.Struct(c.encodeDatabase(database)), wire.Struct(c.encodeDatabase(changed)))
 		if _, err = c.client.call(ctx, alterDatabase, c.database(name), patched); err != nil {
 			return reword(err, missing, rules.NoDatabase(name))
 		}
@@ -174,7 +175,7 @@ func (c *Catalog) DropDatabase(ctx context.Context, name string) error {
 		err = rules.CheckDropDatabase(name, tables)
 	}
 	if err == nil {
-		deleteData, cascade := falseValue, falseValue
+		deleteData, cascade := wire.Bool(false), wire.Bool(false)
 		_, err = c.client.call(ctx, dropDatabase, c.database(name), deleteData, cascade)
 	}
 	return reword(err, missing, rules.NoDatabase(name))

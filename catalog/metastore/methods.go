@@ -1,9 +1,11 @@
 package metastore
 
 import (
-	"strings"
+	"errors"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/remote"
+	"github.com/hivedriver/hive/internal/wire"
 )
 
 // method is a call of the metastore. Each exists from Hive 2.3 to 4.x.
@@ -22,6 +24,9 @@ const (
 	refused = hiveerr.Invalid       // InvalidObjectException, InvalidOperationException, InvalidInputException
 	failed  = hiveerr.IO            // MetaException
 )
+
+// ErrForbidden is the cause of a Permission error when the metastore accepts the user, but not the call.
+var ErrForbidden = errors.New("access denied")
 
 func reading(name string, throws ...hiveerr.Code) method { return method{name, true, throws} }
 
@@ -54,7 +59,7 @@ var (
 )
 
 // result returns what a reply holds: the result in field 0, or an exception in another.
-func (m method) result(reply object) (value, error) {
+func (m method) result(reply wire.Object) (wire.Value, error) {
 	for id, exception := range reply {
 		if id == 0 {
 			continue
@@ -63,17 +68,15 @@ func (m method) result(reply object) (value, error) {
 		if id > 0 && int(id) <= len(m.throws) {
 			code = m.throws[id-1]
 		}
-		return value{}, m.failure(code, exception.fields()[1].text())
+		return wire.Value{}, m.failure(code, exception.Fields()[1].Text())
 	}
 	return reply[0], nil
 }
 
 func (m method) failure(code hiveerr.Code, message string) error {
-	for _, sign := range []string{"AccessControlException", "AuthorizationException", "Permission denied"} {
-		if strings.Contains(message, sign) {
-			code = hiveerr.Permission
-		}
+	reason, denied := remote.Reason(message)
+	if denied {
+		return hiveerr.New(hiveerr.Permission, "%w: the metastore refused %s: %s", ErrForbidden, m.name, reason)
 	}
-	message, _, _ = strings.Cut(message, "\n\tat ")
-	return hiveerr.New(code, "the metastore refused %s: %.1000s", m.name, message)
+	return hiveerr.New(code, "the metastore refused %s: %s", m.name, reason)
 }

@@ -15,12 +15,16 @@ import (
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/remote"
+	"github.com/hivedriver/hive/internal/wire"
 )
 
 const (
 	parallelFetches = 4
 	addAttempts     = 4
 )
+
+// noLimit asks for all partitions. Any positive limit would cut a list short in silence.
+var noLimit = wire.I16(-1)
 
 // PartitionNames implements [catalog.Catalog].
 func (c *Catalog) PartitionNames(ctx context.Context, name catalog.TableName, leading ...string) ([]string, error) {
@@ -36,9 +40,9 @@ func (c *Catalog) PartitionNames(ctx context.Context, name catalog.TableName, le
 	var names []string
 	var err error
 	if len(plain) == 0 {
-		names, err = c.names(ctx, getPartitionNames, c.database(name.Database), textValue(name.Table), noLimit)
+		names, err = c.names(ctx, getPartitionNames, c.database(name.Database), wire.Text(name.Table), noLimit)
 	} else {
-		names, err = c.names(ctx, getLeadingPartitionNames, c.database(name.Database), textValue(name.Table), textsValue(plain), noLimit)
+		names, err = c.names(ctx, getLeadingPartitionNames, c.database(name.Database), wire.Text(name.Table), wire.Texts(plain), noLimit)
 	}
 	if len(leading) > 0 {
 		prefix := identity(leading) + "/"
@@ -80,7 +84,7 @@ func identityOf(name string) string {
 // storedPartition is a partition, and what the server sent of it.
 type storedPartition struct {
 	*catalog.Partition
-	stored value
+	stored wire.Value
 }
 
 // fetchPartitions returns those that have exactly the names, though the server's database may ignore case or trailing blanks.
@@ -88,18 +92,18 @@ func (c *Catalog) fetchPartitions(ctx context.Context, table catalog.TableName, 
 	if checkDatabase(table.Database) != nil {
 		return nil, rules.NoTable(table)
 	}
-	reply, err := c.client.call(ctx, getPartitions, c.database(table.Database), textValue(table.Table), textsValue(names))
+	reply, err := c.client.call(ctx, getPartitions, c.database(table.Database), wire.Text(table.Table), wire.Texts(names))
 	if err != nil {
 		return nil, err
 	}
-	if reply.kind != thrift.LIST {
+	if reply.Kind != thrift.LIST {
 		return nil, hiveerr.New(hiveerr.Corrupt, "the metastore's answer to %s lacks its result", getPartitions.name)
 	}
 	byIdentity := map[string]storedPartition{}
 	var columns sharedColumns
-	for _, stored := range reply.items() {
+	for _, stored := range reply.Items() {
 		var partition hms.Partition
-		if err := stored.decode(&partition); err != nil {
+		if err := stored.Decode(&partition); err != nil {
 			return nil, err
 		}
 		byIdentity[identity(partition.Values)] = storedPartition{decodePartition(&partition, &columns), stored}
@@ -157,11 +161,11 @@ func (c *Catalog) AddPartitions(ctx context.Context, name catalog.TableName, par
 // addBatch adds partitions until all of them exist. The server fails a whole call when someone else adds one of them at the same moment.
 func (c *Catalog) addBatch(ctx context.Context, table *catalog.Table, names []string, named map[string]*catalog.Partition) error {
 	for attempt := 0; ; attempt++ {
-		reply, err := c.client.call(ctx, addPartitions, structValue(&hms.AddPartitionsRequest{
+		reply, err := c.client.call(ctx, addPartitions, wire.Struct(&hms.AddPartitionsRequest{
 			DbName: table.Name.Database, TblName: table.Name.Table, CatName: c.name, IfNotExists: true, NeedResult_: true,
 			Parts: each(names, func(name string) *hms.Partition { return c.encodePartition(table.Name, named[name]) }),
 		}))
-		if err == nil && len(reply.fields()[1].items()) == len(names) {
+		if err == nil && len(reply.Fields()[1].Items()) == len(names) {
 			return nil
 		}
 		if err != nil && !hiveerr.Is(err, exists) && !hiveerr.Is(err, failed) {
@@ -214,7 +218,7 @@ func (c *Catalog) inBatches(ctx context.Context, name catalog.TableName, names [
 // AlterPartitions implements [catalog.Catalog].
 func (c *Catalog) AlterPartitions(ctx context.Context, name catalog.TableName, names []string, change func(*catalog.Partition) error) error {
 	return c.inBatches(ctx, name, names, func(table *catalog.Table, found []storedPartition) error {
-		var patched []value
+		var patched []wire.Value
 		for _, partition := range found {
 			changed, err := rules.ChangePartition(table, partition.Partition, change)
 			if err != nil {
@@ -223,14 +227,14 @@ func (c *Catalog) AlterPartitions(ctx context.Context, name catalog.TableName, n
 			if !reflect.DeepEqual(changed, partition.Clone()) {
 				touch(partition.Properties, changed.Properties)
 				before, after := c.encodePartition(table.Name, partition.Partition), c.encodePartition(table.Name, changed)
-				patched = append(patched, partition.stored.patch(structValue(before), structValue(after)))
+				patched = append(patched, partition.stored.Patch(wire.Struct(before), wire.Struct(after)))
 			}
 		}
 		if len(patched) == 0 {
 			return nil
 		}
 		_, err := c.client.call(ctx, alterPartitions,
-			c.database(table.Name.Database), textValue(table.Name.Table), listValue(thrift.STRUCT, patched), keepStatistics)
+			c.database(table.Name.Database), wire.Text(table.Name.Table), wire.List(thrift.STRUCT, patched), keepStatistics)
 		return tableError(err, table.Name)
 	})
 }
@@ -239,7 +243,7 @@ func (c *Catalog) AlterPartitions(ctx context.Context, name catalog.TableName, n
 func (c *Catalog) DropPartitions(ctx context.Context, name catalog.TableName, names []string) error {
 	return c.inBatches(ctx, name, names, func(table *catalog.Table, found []storedPartition) error {
 		exact := each(found, func(p storedPartition) string { return catalog.PartitionName(table.PartitionKeys, p.Values) })
-		_, err := c.client.call(ctx, dropPartitions, structValue(&hms.DropPartitionsRequest{
+		_, err := c.client.call(ctx, dropPartitions, wire.Struct(&hms.DropPartitionsRequest{
 			DbName: table.Name.Database, TblName: table.Name.Table, CatName: c.name,
 			Parts: &hms.RequestPartsSpec{Names: exact}, DeleteData: false, IfExists: true,
 		}))

@@ -11,6 +11,7 @@ import (
 	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/internal/decimal"
+	"github.com/hivedriver/hive/internal/wire"
 	"github.com/hivedriver/hive/types"
 )
 
@@ -20,13 +21,13 @@ const statisticsEngine = "hive"
 // ColumnStatistics implements [catalog.Catalog]. The metastore keeps no bounds of text, and only whole seconds of a timestamp's.
 func (c *Catalog) ColumnStatistics(ctx context.Context, name catalog.TableName, columns []string) (map[string]catalog.ColumnStatistics, error) {
 	name = rules.Lower(name)
-	reply, err := c.client.call(ctx, getStatistics, structValue(&hms.TableStatsRequest{
+	reply, err := c.client.call(ctx, getStatistics, wire.Struct(&hms.TableStatsRequest{
 		DbName: name.Database, TblName: name.Table, CatName: c.name, ColNames: columns, Engine: statisticsEngine,
 	}))
 	found := map[string]catalog.ColumnStatistics{}
-	for _, item := range reply.fields()[1].items() {
+	for _, item := range reply.Fields()[1].Items() {
 		var column hms.ColumnStatisticsObj
-		if err := item.decode(&column); err != nil {
+		if err := item.Decode(&column); err != nil {
 			return nil, err
 		}
 		found[column.ColName] = decodeStatistics(catalog.NewColumn(column.ColName, column.ColType, "").Type, column.StatsData)
@@ -56,7 +57,7 @@ func (c *Catalog) SetColumnStatistics(ctx context.Context, name catalog.TableNam
 			}
 		}
 		if len(request.StatsObj) > 0 {
-			_, err = c.client.call(ctx, setStatistics, structValue(request))
+			_, err = c.client.call(ctx, setStatistics, wire.Struct(request))
 		}
 		return tableError(err, name)
 	})

@@ -10,10 +10,11 @@ import (
 	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/wire"
 )
 
 // keepStatistics stops the server from listing files to refresh statistics, which are the writer's business.
-var keepStatistics = structValue(&hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}})
+var keepStatistics = wire.Struct(&hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}})
 
 // insertOnlyTables is the capability without which the server hides such a table behind an error.
 const insertOnlyTables = 2
@@ -46,15 +47,15 @@ func (c *Catalog) Table(ctx context.Context, name catalog.TableName) (*catalog.T
 	return table, nil
 }
 
-func (c *Catalog) fetchTable(ctx context.Context, name catalog.TableName) (*catalog.Table, value, error) {
-	reply, err := c.client.call(ctx, getTable, structValue(&hms.GetTableRequest{
+func (c *Catalog) fetchTable(ctx context.Context, name catalog.TableName) (*catalog.Table, wire.Value, error) {
+	reply, err := c.client.call(ctx, getTable, wire.Struct(&hms.GetTableRequest{
 		DbName: name.Database, TblName: name.Table, CatName: c.name,
 		Capabilities: &hms.ClientCapabilities{Values: []int32{insertOnlyTables}},
 	}))
-	stored := reply.fields()[1]
+	stored := reply.Fields()[1]
 	var table hms.Table
 	if err == nil {
-		err = stored.decode(&table)
+		err = stored.Decode(&table)
 	}
 	if err != nil {
 		return nil, stored, tableError(err, name)
@@ -78,7 +79,7 @@ func (c *Catalog) CreateTable(ctx context.Context, table *catalog.Table) error {
 	if table.Owner == "" {
 		table.Owner = c.user
 	}
-	_, err = c.client.call(ctx, createTable, structValue(c.encodeTable(table)), keepStatistics)
+	_, err = c.client.call(ctx, createTable, wire.Struct(c.encodeTable(table)), keepStatistics)
 	if hiveerr.Is(err, missing) || hiveerr.Is(err, refused) {
 		if _, err := c.Database(ctx, table.Name.Database); err != nil {
 			return err
@@ -116,11 +117,11 @@ func touch(before, after map[string]string) {
 }
 
 // store replaces a table, which was decoded from stored.
-func (c *Catalog) store(ctx context.Context, stored value, table, changed *catalog.Table) error {
+func (c *Catalog) store(ctx context.Context, stored wire.Value, table, changed *catalog.Table) error {
 	before := c.encodeTable(table)
 	before.Parameters = map[string]string{"": ""} // always replaced, which ends any disguise
-	patched := stored.patch(structValue(before), structValue(c.encodeTable(changed)))
-	_, err := c.client.call(ctx, alterTable, c.database(table.Name.Database), textValue(table.Name.Table), patched, keepStatistics)
+	patched := stored.Patch(wire.Struct(before), wire.Struct(c.encodeTable(changed)))
+	_, err := c.client.call(ctx, alterTable, c.database(table.Name.Database), wire.Text(table.Name.Table), patched, keepStatistics)
 	return tableError(err, table.Name)
 }
 
@@ -133,7 +134,7 @@ const (
 
 var disguisedProperties = []string{catalog.ExternalProperty, translatedProperty}
 
-func (c *Catalog) rename(ctx context.Context, stored value, table, changed *catalog.Table) error {
+func (c *Catalog) rename(ctx context.Context, stored wire.Value, table, changed *catalog.Table) error {
 	if _, err := c.Database(ctx, changed.Name.Database); err != nil {
 		return err
 	}
@@ -187,7 +188,7 @@ func (c *Catalog) DropTable(ctx context.Context, name catalog.TableName) error {
 	if checkDatabase(name.Database) != nil {
 		return rules.NoTable(name)
 	}
-	deleteData := falseValue
-	_, err := c.client.call(ctx, dropTable, c.database(name.Database), textValue(name.Table), deleteData)
+	deleteData := wire.Bool(false)
+	_, err := c.client.call(ctx, dropTable, c.database(name.Database), wire.Text(name.Table), deleteData)
 	return tableError(err, name)
 }

@@ -13,30 +13,31 @@ import (
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/wire"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/types"
 )
 
 // laterTable is a table as a later metastore sends it, with fields that hms.thrift lacks at every level.
-func laterTable(columns ...*hms.FieldSchema) value {
-	skewed := object{3: {thrift.MAP, append(append([]byte{thrift.LIST, thrift.STRING, 0, 0, 0, 1}, textsValue([]string{"hot"}).encoded...), textValue("/hot").encoded...)}}
-	sd := structValue(&hms.StorageDescriptor{Cols: columns, Location: new("file:/w/t"), Parameters: map[string]string{"a": "b"}}).fields()
-	sd[5], sd[7], sd[11] = value{thrift.BOOL, []byte{1}}, structValue(object{2: textValue("SerDe"), 4: textValue("a description")}), structValue(skewed)
-	table := structValue(&hms.Table{DbName: "d", TableName: "t", TableType: "MATERIALIZED_VIEW", CatName: new("spark"), Parameters: map[string]string{"c": "d"}}).fields()
-	table[7], table[19], table[99] = structValue(sd), value{thrift.I64, []byte{0, 0, 0, 0, 0, 0, 0, 42}}, textValue("the future")
-	return structValue(table)
+func laterTable(columns ...*hms.FieldSchema) wire.Value {
+	skewed := wire.Object{3: {Kind: thrift.MAP, Encoded: append(append([]byte{thrift.LIST, thrift.STRING, 0, 0, 0, 1}, wire.Texts([]string{"hot"}).Encoded...), wire.Text("/hot").Encoded...)}}
+	sd := wire.Struct(&hms.StorageDescriptor{Cols: columns, Location: new("file:/w/t"), Parameters: map[string]string{"a": "b"}}).Fields()
+	sd[5], sd[7], sd[11] = wire.Bool(true), wire.Struct(wire.Object{2: wire.Text("SerDe"), 4: wire.Text("a description")}), wire.Struct(skewed)
+	table := wire.Struct(&hms.Table{DbName: "d", TableName: "t", TableType: "MATERIALIZED_VIEW", CatName: new("spark"), Parameters: map[string]string{"c": "d"}}).Fields()
+	table[7], table[19], table[99] = wire.Struct(sd), wire.I64(42), wire.Text("the future")
+	return wire.Struct(table)
 }
 
 // serve answers the calls of one connection, and passes their names and arguments on.
-func serve(t *testing.T, framed, compact bool, replies map[string]object) (address string, calls <-chan map[string]object) {
+func serve(t *testing.T, framed, compact bool, replies map[string]wire.Object) (address string, calls <-chan map[string]wire.Object) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
-	done := make(chan map[string]object, 1)
+	done := make(chan map[string]wire.Object, 1)
 	go func() {
-		seen := map[string]object{}
+		seen := map[string]wire.Object{}
 		defer func() { done <- seen }()
 		socket, err := listener.Accept()
 		if err != nil {
@@ -53,7 +54,7 @@ func serve(t *testing.T, framed, compact bool, replies map[string]object) (addre
 		}
 		for ctx := context.Background(); ; _ = protocol.Flush(ctx) {
 			name, _, sequence, err := protocol.ReadMessageBegin(ctx)
-			arguments := object{}
+			arguments := wire.Object{}
 			if err != nil || arguments.Read(ctx, protocol) != nil {
 				return
 			}
@@ -71,18 +72,18 @@ func serve(t *testing.T, framed, compact bool, replies map[string]object) (addre
 }
 
 func TestLaterMetastore(t *testing.T) {
-	for _, wire := range [][2]bool{{false, false}, {true, false}, {false, true}, {true, true}} {
-		t.Run(fmt.Sprintf("framed=%v,compact=%v", wire[0], wire[1]), func(t *testing.T) {
+	for _, mode := range [][2]bool{{false, false}, {true, false}, {false, true}, {true, true}} {
+		t.Run(fmt.Sprintf("framed=%v,compact=%v", mode[0], mode[1]), func(t *testing.T) {
 			id := &hms.FieldSchema{Name: "id", Type: "int"}
-			address, calls := serve(t, wire[0], wire[1], map[string]object{
-				setUGI.name:      {0: textsValue([]string{"ann"})},
-				getTable.name:    {0: structValue(object{1: laterTable(id)})},
+			address, calls := serve(t, mode[0], mode[1], map[string]wire.Object{
+				setUGI.name:      {0: wire.Texts([]string{"ann"})},
+				getTable.name:    {0: wire.Struct(wire.Object{1: laterTable(id)})},
 				alterTable.name:  {},
-				getDatabase.name: {2: structValue(object{1: textValue("AccessControlException: Permission denied: user=ann\n\tat Stack")})},
+				getDatabase.name: {2: wire.Struct(wire.Object{1: wire.Text("AccessControlException: Permission denied: user=ann\n\tat Stack")})},
 			})
 			settings, _ := options.Set{}.With(options.ConnectorScope, map[string]string{
 				options.MetastoreURIs.Key: "thrift://" + address, options.User.Key: "ann", options.MetastoreCatalog.Key: "spark",
-				options.MetastoreFramed.Key: strconv.FormatBool(wire[0]), options.MetastoreCompact.Key: strconv.FormatBool(wire[1]),
+				options.MetastoreFramed.Key: strconv.FormatBool(mode[0]), options.MetastoreCompact.Key: strconv.FormatBool(mode[1]),
 			})
 			c, _ := New(settings)
 			err := c.AlterTable(t.Context(), catalog.TableName{Database: "d", Table: "t"}, func(table *catalog.Table) error {
@@ -97,7 +98,7 @@ func TestLaterMetastore(t *testing.T) {
 			_ = c.Close()
 
 			seen := <-calls
-			got := []any{seen[setUGI.name][1].text(), seen[getTable.name][1].fields()[4].text(), seen[alterTable.name][1].text(), seen[alterTable.name][3]}
+			got := []any{seen[setUGI.name][1].Text(), seen[getTable.name][1].Fields()[4].Text(), seen[alterTable.name][1].Text(), seen[alterTable.name][3]}
 			want := []any{"ann", "spark", "@spark#d", laterTable(id, &hms.FieldSchema{Name: "day", Type: "date"})}
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("the server got\n%q, want\n%q", got, want)
@@ -107,28 +108,28 @@ func TestLaterMetastore(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
-	f.Add(structValue(object{0: laterTable(&hms.FieldSchema{Name: "id", Type: "int"})}).encoded)
-	f.Add(structValue(object{0: listValue(thrift.STRUCT, []value{structValue(&hms.ColumnStatisticsObj{
+	f.Add(wire.Struct(wire.Object{0: laterTable(&hms.FieldSchema{Name: "id", Type: "int"})}).Encoded)
+	f.Add(wire.Struct(wire.Object{0: wire.List(thrift.STRUCT, []wire.Value{wire.Struct(&hms.ColumnStatisticsObj{
 		ColType: "decimal(9,2)", StatsData: encodeStatistics(types.Decimal(9, 2), catalog.ColumnStatistics{
 			Min: types.IntValue(types.Decimal(9, 2), -1), Max: types.IntValue(types.Decimal(9, 2), 1),
 		}),
-	})})}).encoded)
+	})})}).Encoded)
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		reply := object{}
-		if (value{thrift.STRUCT, encoded}).decode(reply) != nil {
+		reply := wire.Object{}
+		if (wire.Value{Kind: thrift.STRUCT, Encoded: encoded}).Decode(reply) != nil {
 			return
 		}
-		if again := structValue(reply).fields(); !reflect.DeepEqual(again, reply) {
+		if again := wire.Struct(reply).Fields(); !reflect.DeepEqual(again, reply) {
 			t.Errorf("%v came back as %v", reply, again)
 		}
 		result, _ := getTable.result(reply)
-		for _, item := range append(result.items(), result) {
+		for _, item := range append(result.Items(), result) {
 			var table hms.Table
-			if item.decode(&table) == nil {
+			if item.Decode(&table) == nil {
 				decodeTable(&table)
 			}
 			var column hms.ColumnStatisticsObj
-			if item.decode(&column) == nil {
+			if item.Decode(&column) == nil {
 				decodeStatistics(catalog.NewColumn("", column.ColType, "").Type, column.StatsData)
 			}
 		}

@@ -4,6 +4,7 @@ package connect
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/user"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/hivedriver/hive/catalog/embedded"
 	"github.com/hivedriver/hive/catalog/metastore"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/kerberos"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/storage/hdfs"
@@ -32,7 +34,7 @@ type Target struct {
 // Open connects to the target. The file system is an [io.Closer] too.
 // Among the options, [options.User] and [options.DefaultFS] are filled in.
 func Open(ctx context.Context, target Target) (catalog.Catalog, storage.FileSystem, options.Set, error) {
-	settings, err := target.settings()
+	settings, err := target.settings(ctx)
 	if err != nil {
 		return nil, nil, settings, err
 	}
@@ -52,7 +54,7 @@ func Open(ctx context.Context, target Target) (catalog.Catalog, storage.FileSyst
 	return definitions, &router{settings: settings, local: local.New(), hdfs: hdfs.New(settings)}, settings, nil
 }
 
-func (t Target) settings() (options.Set, error) {
+func (t Target) settings(ctx context.Context) (options.Set, error) {
 	given, err := options.Set{}.With(options.ConnectorScope, t.Options)
 	if err != nil {
 		return given, err
@@ -62,7 +64,22 @@ func (t Target) settings() (options.Set, error) {
 	if err == nil {
 		site, err = site.With(options.ConnectorScope, t.Options)
 	}
-	return withDefault(site, options.User, processUser()), err
+	user := processUser()
+	if err == nil && (options.MetastoreSASL.Get(site) || options.HadoopAuthentication.Get(site) == "kerberos") {
+		user, err = kerberosUser(ctx, site)
+	}
+	return withDefault(site, options.User, user), err
+}
+
+// kerberosUser returns the first part of the user's principal, which is what Hadoop's default rule makes of it.
+func kerberosUser(ctx context.Context, settings options.Set) (string, error) {
+	login := kerberos.Open(settings)
+	defer login.Close()
+	principal, err := login.Principal(ctx)
+	if err != nil {
+		return "", hiveerr.From(err, hiveerr.Config)
+	}
+	return principal[:strings.IndexAny(principal, "/@")], nil
 }
 
 func withDefault(settings options.Set, option *options.Option[string], text string) options.Set {
@@ -111,7 +128,7 @@ func openMetastore(ctx context.Context, settings options.Set) (catalog.Catalog, 
 	switch {
 	case err == nil:
 		return definitions, database.Location, nil
-	case hiveerr.Is(err, hiveerr.Permission), hiveerr.Is(err, hiveerr.NotFound):
+	case errors.Is(err, metastore.ErrForbidden), hiveerr.Is(err, hiveerr.NotFound):
 		return definitions, "", nil
 	}
 	_ = definitions.Close()

@@ -119,6 +119,11 @@ func (s *site) options() (options.Set, error) {
 		declared[info.Key] = strings.Contains(info.Key, ".") // the driver's own short names mean nothing in Hadoop's files
 	}
 	s.values[options.DefaultFS.Key] = cmp.Or(s.values[options.DefaultFS.Key], s.values["fs.default.name"])
+	for key := range declared { // the names of the standalone metastore
+		if short, found := strings.CutPrefix(key, "hive.metastore."); found {
+			s.values[key] = cmp.Or(s.values["metastore."+strings.Replace(short, "uris", "thrift.uris", 1)], s.values[key])
+		}
+	}
 	wanted := map[string]string{}
 	for key, text := range s.values {
 		if text != "" && (declared[key] || slices.ContainsFunc(topologyPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })) {

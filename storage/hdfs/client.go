@@ -37,15 +37,25 @@ type cluster struct {
 }
 
 // clientOptions is the one place that says how connections to a cluster are made and secured.
-func (c *cluster) clientOptions(dial func(ctx context.Context, network, address string) (net.Conn, error)) gohdfs.ClientOptions {
-	first := c.first.Load() % uint32(len(c.namenodes))
-	return gohdfs.ClientOptions{
-		Addresses:           slices.Concat(c.namenodes[first:], c.namenodes[:first]),
-		User:                options.User.Get(c.owner.settings),
-		UseDatanodeHostname: options.HDFSDatanodeHostname.Get(c.owner.settings),
-		NamenodeDialFunc:    dial,
-		DatanodeDialFunc:    dial,
+func (c *client) clientOptions() (_ gohdfs.ClientOptions, err error) {
+	files, namenodes := c.cluster.owner, c.cluster.namenodes
+	first, encrypt := c.cluster.first.Load()%uint32(len(namenodes)), options.EncryptDataTransfer.Get(files.settings)
+	chosen := gohdfs.ClientOptions{
+		Addresses:                          slices.Concat(namenodes[first:], namenodes[:first]),
+		User:                               options.User.Get(files.settings),
+		UseDatanodeHostname:                options.HDFSDatanodeHostname.Get(files.settings),
+		NamenodeDialFunc:                   c.dialNamenode,
+		DatanodeDialFunc:                   c.dial,
+		SkipSaslForPrivilegedDatanodePorts: !encrypt,
 	}
+	if files.login != nil { // as in Hadoop, a cluster without Kerberos has no SASL to its datanodes
+		chosen.DataTransferProtection = options.DataTransferProtection.Get(files.settings).String()
+		chosen.User, err = files.login.Principal(c.life)
+	}
+	if encrypt {
+		chosen.DataTransferProtection = options.Privacy.String()
+	}
+	return chosen, err
 }
 
 // client has one user at a time: a call, a stream or a writer. The library takes no
@@ -56,6 +66,7 @@ type client struct {
 	life    context.Context
 	kill    context.CancelFunc
 	closing sync.Once
+	refusal atomic.Pointer[hiveerr.Error] // of the last try to authenticate, of which the library keeps only the text
 }
 
 func (c *cluster) connect(ctx context.Context) (*client, error) {
@@ -64,8 +75,11 @@ func (c *cluster) connect(ctx context.Context) (*client, error) {
 	}
 	fresh := &client{cluster: c}
 	fresh.life, fresh.kill = context.WithCancel(c.owner.life)
-	err := fresh.under(ctx, func() (err error) {
-		fresh.Client, err = gohdfs.NewClient(c.clientOptions(fresh.dial))
+	err := fresh.under(ctx, func() error {
+		chosen, err := fresh.clientOptions()
+		if err == nil {
+			fresh.Client, err = gohdfs.NewClient(chosen)
+		}
 		return err
 	})
 	if err != nil {
@@ -90,7 +104,13 @@ func (c *client) under(ctx context.Context, calls func() error) (err error) {
 		}
 	}()
 	defer hiveerr.Recover(&err)
-	return calls()
+	if err = calls(); err != nil && !answered(err) {
+		if refusal := c.refusal.Load(); refusal != nil {
+			c.kill()
+			return refusal
+		}
+	}
+	return err
 }
 
 // release gives the client up, after a use that ended with err.
@@ -118,6 +138,24 @@ func (c *client) dial(_ context.Context, network, address string) (net.Conn, err
 		return nil, err
 	}
 	return &socket{Conn: conn, timeout: timeout, detach: context.AfterFunc(c.life, func() { _ = conn.Close() })}, nil
+}
+
+func (c *client) dialNamenode(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := c.dial(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	if c.cluster.owner.login == nil {
+		return &unauthenticated{Conn: conn, client: c}, nil
+	}
+	secured, err := c.cluster.owner.authenticate(c.life, conn, address)
+	if refusal, refused := errors.AsType[*hiveerr.Error](err); refused || err == nil {
+		c.refusal.Store(refusal)
+	}
+	if err != nil {
+		_ = conn.Close()
+	}
+	return secured, err
 }
 
 // socket fails when its peer stays silent for the timeout.

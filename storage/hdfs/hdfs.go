@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/kerberos"
 	"github.com/hivedriver/hive/internal/remote"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
@@ -28,6 +29,7 @@ const defaultPort = 8020
 type FileSystem struct {
 	settings options.Set
 	timeout  time.Duration
+	login    *kerberos.Login // nil without Kerberos
 	life     context.Context
 	end      context.CancelFunc
 
@@ -42,6 +44,9 @@ var _ storage.FileSystem = (*FileSystem)(nil)
 func New(settings options.Set) *FileSystem {
 	f := &FileSystem{settings: settings, timeout: options.HDFSTimeout.Get(settings), clusters: map[string]*cluster{}}
 	f.life, f.end = context.WithCancel(context.Background())
+	if options.HadoopAuthentication.Get(settings) == "kerberos" {
+		f.login = kerberos.Open(settings)
+	}
 	return f
 }
 
@@ -49,6 +54,9 @@ func New(settings options.Set) *FileSystem {
 func (f *FileSystem) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.login != nil && f.life.Err() == nil {
+		defer f.login.Close()
+	}
 	f.end()
 	for _, cluster := range f.clusters {
 		cluster.idle.Close()

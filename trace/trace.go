@@ -1,0 +1,99 @@
+// Package trace shows a program what the driver is doing: its statements, metastore calls and commits.
+//
+// Give a [Tracer] to hive.Config. With the packages scan, write and catalog, put it in the context by [With].
+package trace
+
+import "context"
+
+// Tracer is told of operations. It is called from many goroutines at once.
+type Tracer interface {
+	// Start is called as an operation begins. The operation, and those that it causes, get the context that Start returns.
+	// The function end is called once; for a query, when its rows are closed.
+	Start(ctx context.Context, operation Operation) (_ context.Context, end func(error))
+}
+
+// Kind says what an [Operation] is.
+type Kind string
+
+// The kinds.
+const (
+	Statement     Kind = "statement"
+	MetastoreCall Kind = "metastore call"
+	Commit        Kind = "commit"
+)
+
+// Operation is one thing that the driver does.
+type Operation struct {
+	Kind Kind
+	// Name is the text of a statement, without the values of its parameters, or the method of a metastore call.
+	Name string
+	// Progress gives a statement's counters so far. Any goroutine may call it, at any time. It is nil for other kinds.
+	Progress func() Counters
+}
+
+// Counters is what a statement has done. What is read by a remote engine, or for the lookup cache, is not counted.
+type Counters struct {
+	// Rows were returned, or written, changed or deleted.
+	Rows int64
+
+	PartitionsRead, PartitionsSkipped int64
+	FilesRead, FilesSkipped           int64
+	RowGroupsRead, RowGroupsSkipped   int64
+	BytesRead, BytesSkipped           int64
+	// BadCells held text that did not parse, and were read as NULL.
+	BadCells int64
+}
+
+type tracerKey struct{}
+
+// With returns a context whose operations are shown to the tracer. A nil tracer changes nothing.
+func With(ctx context.Context, tracer Tracer) context.Context {
+	if tracer == nil {
+		return ctx
+	}
+	return context.WithValue(ctx, tracerKey{}, tracer)
+}
+
+// Start shows an operation to the context's tracer, if it has one.
+func Start(ctx context.Context, operation Operation) (_ context.Context, end func(error)) {
+	if tracer, traced := ctx.Value(tracerKey{}).(Tracer); traced {
+		return guarded(ctx, tracer, operation)
+	}
+	return ctx, func(error) {}
+}
+
+// guarded drops a tracer's panics, which must not make a commit look failed.
+func guarded(ctx context.Context, tracer Tracer, operation Operation) (inner context.Context, end func(error)) {
+	defer func() { _ = recover() }()
+	inner, end = ctx, func(error) {}
+	started, finish := tracer.Start(ctx, operation)
+	if started != nil {
+		inner = started
+	}
+	return inner, func(err error) {
+		defer func() { _ = recover() }()
+		finish(err)
+	}
+}
+
+// Join returns a tracer that tells both. Either may be nil.
+func Join(outer, inner Tracer) Tracer {
+	switch {
+	case outer == nil:
+		return inner
+	case inner == nil:
+		return outer
+	}
+	return pair{outer, inner}
+}
+
+type pair struct{ outer, inner Tracer }
+
+func (p pair) Start(ctx context.Context, operation Operation) (context.Context, func(error)) {
+	ctx, endOuter := guarded(ctx, p.outer, operation)
+	ctx, endInner := guarded(ctx, p.inner, operation)
+	return ctx, func(err error) {
+		endInner(err)
+		endOuter(err)
+	}
+}
