@@ -5,22 +5,25 @@ import (
 	"github.com/hivedriver/hive/internal/format/avro"
 	"github.com/hivedriver/hive/internal/format/orc"
 	"github.com/hivedriver/hive/internal/format/parquet"
+	"github.com/hivedriver/hive/internal/format/rcfile"
+	"github.com/hivedriver/hive/internal/format/sequence"
 	"github.com/hivedriver/hive/internal/format/text"
 )
 
 // This file ties the built-in formats to their class names.
 func init() {
-	registerNamed("parquet", parquet.New)
-	registerNamed("orc", orc.New)
-	textFile, _ := format.Named("textfile")
-	for _, serDe := range text.SerDes() {
-		format.Register(textFile.InputFormat, serDe, text.New)
-	}
-	registerNamed("avro", avro.New)
+	register("parquet", parquet.New)
+	register("orc", orc.New)
+	register("avro", avro.New)
+	register("textfile", text.New, text.SerDes()...)
+	register("sequencefile", sequence.New, sequence.SerDes()...)
+	register("rcfile", rcfile.New, rcfile.SerDes()...)
 }
 
-// registerNamed registers the format that STORED AS name stands for.
-func registerNamed(name string, factory format.Factory) {
+// register registers the format that STORED AS name stands for, with its own SerDe and any others.
+func register(name string, factory format.Factory, serDes ...string) {
 	classes, _ := format.Named(name)
-	format.Register(classes.InputFormat, classes.SerDe, factory)
+	for _, serDe := range append(serDes, classes.SerDe) {
+		format.Register(classes.InputFormat, serDe, factory)
+	}
 }
