@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -53,10 +54,17 @@ func TestAReadOnlyReaderGetsItsVersionOrAnError(t *testing.T) {
 		defer view.Close()
 		testenv.Equal(t, mustRows(t, view, writer.env.Name("t")), "[1]")
 		writer.run(`INSERT INTO t VALUES (3); DROP TABLE p`)
-		eventually(t, "the dropped files are gone", func() bool { return len(leftovers(t, reader.env)) == 0 })
 		testenv.Equal(t, mustRows(t, view, writer.env.Name("t")), "[1]")
-		_, err := readRows(t.Context(), view, writer.env.Name("p"))
-		fails(t, err, hiveerr.Conflict)
+		cleared := func() bool { return len(leftovers(t, reader.env)) == 0 }
+		if strings.HasPrefix(writer.env.Database.Location, "file:") && runtime.GOOS != "windows" {
+			testenv.Equal(t, mustRows(t, view, writer.env.Name("p")), "[2 a]")
+			view.Close()
+			eventually(t, "the dropped files are gone", cleared)
+		} else {
+			eventually(t, "the dropped files are gone", cleared)
+			_, err := readRows(t.Context(), view, writer.env.Name("p"))
+			fails(t, err, hiveerr.Conflict)
+		}
 		tx := reader.Warehouse.Begin()
 		fails(t, tx.View().Catalog.DropTable(t.Context(), writer.env.Name("t")), hiveerr.Permission)
 		must(t, tx.Commit(t.Context()))

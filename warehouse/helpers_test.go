@@ -192,12 +192,18 @@ func leftovers(t testing.TB, env *testenv.Env) []string {
 	return slices.DeleteFunc(walk(t, env.Files, env.Database.Location), func(path string) bool { return !strings.Contains(path, ".hive-go-") })
 }
 
+// asABystanderSees returns the contents without recovering anything.
+func asABystanderSees(t testing.TB, env *testenv.Env, settings ...string) string {
+	t.Helper()
+	p := start(t, env, append(settings, "read_only", "true")...)
+	defer p.stop()
+	return p.contents()
+}
+
 // asOtherEnginesSee returns the contents without regard to the commit log.
 func asOtherEnginesSee(t testing.TB, env *testenv.Env) string {
 	t.Helper()
-	p := start(t, env, "read_only", "true", "commit_log", storage.Join(env.Database.Location, "_no_log"))
-	defer p.stop()
-	return p.contents()
+	return asABystanderSees(t, env, "commit_log", storage.Join(env.Database.Location, "_no_log"))
 }
 
 func eventually(t testing.TB, what string, holds func() bool) {

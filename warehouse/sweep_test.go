@@ -87,8 +87,7 @@ func (s sweep) trial(t *testing.T, fault fault, at int) bool {
 	struck := writer.struck()
 	must(t, writer.session.Reset(t.Context()))
 
-	bystander := start(t, env, "read_only", "true")
-	seen := bystander.contents()
+	seen := asABystanderSees(t, env)
 	switch {
 	case err == nil:
 		testenv.Equal(t, seen, s.after)
@@ -107,12 +106,12 @@ func (s sweep) trial(t *testing.T, fault fault, at int) bool {
 		seen = s.after
 	}
 	writer.stop()
-	s.recover(t, env, bystander, seen, fault == crash)
+	s.recover(t, env, seen, fault == crash)
 	return struck
 }
 
 // recover lets readers come until one has cleared up. With crashing, each dies a little later than the one before.
-func (s sweep) recover(t *testing.T, env *testenv.Env, bystander *process, want string, crashing bool) {
+func (s sweep) recover(t *testing.T, env *testenv.Env, want string, crashing bool) {
 	_, step := sample(0, 17)
 	for at, struck := step, true; struck; at += step {
 		reader := start(t, env)
@@ -124,7 +123,7 @@ func (s sweep) recover(t *testing.T, env *testenv.Env, bystander *process, want 
 		view.Close()
 		reader.stop()
 		struck = reader.struck()
-		testenv.Equal(t, bystander.contents(), want)
+		testenv.Equal(t, asABystanderSees(t, env), want)
 	}
 	testenv.Equal(t, asOtherEnginesSee(t, env), want)
 	testenv.Equal(t, len(leftovers(t, env)), 0)

@@ -77,7 +77,7 @@ func TestRecoveryKeepsWhatAnotherEngineWroteAfterTheCrash(t *testing.T) {
 			writer.fault, writer.at = crash, writer.calls+1
 		}
 	})
-	fails(t, writer.try(`INSERT OVERWRITE p VALUES (7, 'a'), (8, 'adopted'), (9, 'unwanted')`), hiveerr.UnknownOutcome)
+	fails(t, writer.try(`INSERT OVERWRITE p VALUES (6, 'a'), (7, 'a'), (8, 'adopted'), (9, 'unwanted')`), hiveerr.UnknownOutcome)
 	writer.stop()
 	put(t, env.Files, old, one)
 	put(t, env.Files, storage.Join(env.Database.TableLocation("p"), "k=adopted", "000000_0"), one)

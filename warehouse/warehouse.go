@@ -60,6 +60,9 @@ var defaultMemoryLimit = sync.OnceValue(func() int64 {
 // Epoch changes whenever a transaction of this Warehouse commits, before its Commit returns.
 func (w *Warehouse) Epoch() uint64 { return w.epoch.Load() }
 
+// Changed says that another engine has written on this program's behalf. It changes the epoch, so that no cache hides that.
+func (w *Warehouse) Changed() { w.epoch.Add(1) }
+
 // Close releases everything that the warehouse holds, and waits for its goroutines. Open transactions are rolled back.
 func (w *Warehouse) Close() error {
 	w.log.Close()
@@ -81,7 +84,7 @@ type View struct {
 }
 
 // View returns a read-only view that has every commit that finished before the call. It does no I/O itself.
-// The files that it lists stay readable until it is closed. If the process may not write to the warehouse they
+// The files that it lists stay readable until it is closed. If the process may not write to the warehouse, they
 // may go earlier, and reading them then fails with a Conflict error.
 func (w *Warehouse) View() *View {
 	snapshot := w.log.Snapshot()

@@ -140,7 +140,7 @@ func isParticular(err error) bool {
 
 // whileAnyWaits returns a context that ends when those of all the inserts have.
 func whileAnyWaits(inserts []*insert) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.WithoutCancel(inserts[0].ctx)) // for its tracer
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

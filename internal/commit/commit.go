@@ -57,6 +57,7 @@ type attempt struct {
 }
 
 func (a *attempt) run(ctx context.Context) (err error) {
+	defer hiveerr.Recover(&err)
 	l := a.log
 	if a.session, err = a.tx.join(ctx); err != nil {
 		return undecided(err)

@@ -28,17 +28,22 @@ func (l *Log) keep(s *session) error {
 	}
 	l.session.Store(s)
 	l.untidy.Store(true)
-	if !l.keeping {
-		l.keeping = true
-		period := min(keeperPeriod, s.lease/10)
-		l.every(period, l.keepClaims()) // apart from tidying, which may take longer than a lease
-		l.every(period, func() {
-			if l.untidy.Load() {
-				l.tidy(l.life)
-			}
-		})
-	}
+	l.startKeepers(min(keeperPeriod, s.lease/10))
 	return nil
+}
+
+// startKeepers does nothing the second time. The caller holds mu.
+func (l *Log) startKeepers(period time.Duration) {
+	if l.keeping {
+		return
+	}
+	l.keeping = true
+	l.every(period, l.keepClaims()) // apart from tidying, which may take longer than a lease
+	l.every(period, func() {
+		if l.untidy.Load() && l.session.Load() != nil {
+			l.tidy(l.life)
+		}
+	})
 }
 
 func (l *Log) every(period time.Duration, work func()) {
@@ -65,8 +70,7 @@ func safely(work func()) {
 func (l *Log) keepClaims() func() {
 	tidied := time.Now()
 	return func() {
-		s := l.session.Load()
-		if s.users.Load() > 0 || l.pins.isPublished() {
+		if s := l.session.Load(); s != nil && (s.users.Load() > 0 || l.pins.isPublished()) {
 			_ = l.confirm(l.life, s) // its users find out for themselves
 		}
 		claimed, released := l.renewPin(l.life)
@@ -107,6 +111,10 @@ func (l *Log) Close() {
 	l.end()
 	l.mu.Unlock()
 	l.keepers.Wait()
+	if l.pins.publishing.enter(context.Background()) == nil {
+		l.pins.leave()
+		l.pins.publishing.leave()
+	}
 	s := l.session.Load()
 	if closed || s == nil {
 		return

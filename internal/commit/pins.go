@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"sync"
+
+	"github.com/gofrs/flock"
 )
 
 // pins keeps replaced files for the snapshots of a Log. They are counted in memory. Other processes see one claim,
@@ -19,11 +21,12 @@ type pins struct {
 	publishing gate     // held for the fields below
 	session    *session // that made the newest claim
 	version    uint64
-	claims     []string // the newest last
+	guest      *flock.Flock // in place of claims
+	claims     []string     // the newest last
 }
 
 // pin returns a version that is held until it is dropped, and is no later than the head's.
-// A process that cannot write claims reads on: it gets an error if what it needs is cleared away.
+// A process that cannot write claims reads on as a guest: it gets an error if what it needs is cleared away.
 func (l *Log) pin(ctx context.Context) uint64 {
 	p := &l.pins
 	p.mu.Lock()
@@ -31,7 +34,7 @@ func (l *Log) pin(ctx context.Context) uint64 {
 	p.open[version]++
 	p.used = true
 	p.mu.Unlock()
-	if !published && !l.readOnly && p.publishing.enter(ctx) == nil {
+	if !published && p.publishing.enter(ctx) == nil {
 		defer p.publishing.leave()
 		l.publishFirstPin(ctx)
 	}
@@ -48,12 +51,20 @@ func (l *Log) publishFirstPin(ctx context.Context) {
 		return
 	}
 	if h.path == "" {
-		if there, _ := l.exists(ctx, parent(l.place.Load().dir)); !there { // reading makes no warehouse
+		if l.readOnly {
+			return
+		} else if there, _ := l.exists(ctx, parent(l.place.Load().dir)); !there { // reading makes no warehouse
 			return
 		}
 	}
 	newcomer := l.session.Load() == nil
-	if err := l.publishPin(ctx, h.last.Number); err != nil && !isDenied(err) {
+	if !l.readOnly {
+		err = l.publishPin(ctx, h.last.Number)
+	}
+	if l.readOnly || isDenied(err) {
+		newcomer = false
+		l.visit(ctx)
+	} else if err != nil {
 		return
 	}
 	p.mu.Lock()
@@ -149,7 +160,8 @@ func (l *Log) renewPin(ctx context.Context) (claimed, released bool) {
 	}
 	if !needed {
 		p.session = nil
-	} else if p.session != l.session.Load() || version > p.version {
+		p.leave()
+	} else if s := l.session.Load(); s != nil && (p.session != s || version > p.version) {
 		if l.publishPin(ctx, version) != nil {
 			p.claims = p.claims[:max(len(p.claims)-1, 0)] // or it would pass for the newest; it goes with the session
 		}

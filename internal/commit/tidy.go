@@ -101,7 +101,7 @@ func (l *Log) oldestNeeded(ctx context.Context, s *session, h *head, leaving boo
 	return oldest, false, err
 }
 
-// purge deletes the trash and the journals that no snapshot needs, and reports whether our own keep some.
+// purge deletes the trash and the journals that no snapshot needs, and reports whether it must come back for some.
 func (l *Log) purge(ctx context.Context, s *session, leaving bool) (again bool, err error) {
 	marks, err := l.files.List(ctx, l.path(trashFolder))
 	if err = unlessMissing(err); err != nil {
@@ -121,9 +121,12 @@ func (l *Log) purge(ctx context.Context, s *session, leaving bool) (again bool, 
 	}
 	firstKept := min(oldest, max(h.last.Number, keptJournals)-keptJournals)
 	var failures []error
+	guests := len(marks) > 0 && l.hasGuests()
 	for _, mark := range marks {
 		v, ok := parseFileName(storage.Base(mark.Path))
-		if ok && v.Number <= oldest {
+		if ok && guests && time.Since(mark.ModTime) < guestStay {
+			firstKept, again = min(firstKept, v.Number), true
+		} else if ok && v.Number <= oldest {
 			err = l.emptyTrash(ctx, v)
 			if failures = append(failures, err); err != nil {
 				firstKept = min(firstKept, v.Number)
