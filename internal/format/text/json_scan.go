@@ -37,7 +37,8 @@ func skipString(text []byte, at int) int {
 	for at++; at < len(text); {
 		word := load(text, uint32(at))
 		// The lowest bit marks the first quote, backslash or control character.
-		stops := ((word ^ '"'*everyByte) - everyByte | (word ^ '\\'*everyByte) - everyByte | word - ' '*everyByte) &^ word & (0x80 * everyByte)
+		quotes, backslashes, controls := (word^'"'*everyByte)-everyByte, (word^'\\'*everyByte)-everyByte, word-' '*everyByte
+		stops := (quotes | backslashes | controls) &^ word & (0x80 * everyByte)
 		if stops == 0 {
 			at += 8
 			continue

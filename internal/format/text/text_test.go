@@ -1,0 +1,164 @@
+package text_test
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/hivedriver/hive/internal/format/formattest"
+	"github.com/hivedriver/hive/internal/testenv"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// spellsNothing reports whether delimited text has no bytes for a value.
+func spellsNothing(v types.Value) bool {
+	switch v.Type.Layout() {
+	case types.LayoutBytes:
+		return !v.Null && v.Bytes == ""
+	case types.LayoutList, types.LayoutStruct:
+		return !v.Null && (len(v.Items) == 0 || len(v.Items) == 1 && spellsNothing(v.Items[0]))
+	}
+	return false
+}
+
+// delimited limits a suite to what delimited text holds, and to strings without the forbidden characters.
+func delimited(s formattest.Suite, forbidden string) formattest.Suite {
+	s.Holds = func(v types.Value) bool {
+		if len(v.Items) == 1 && v.Type.Kind != types.KindUnion {
+			return !v.Items[0].Null && (v.Type.Kind == types.KindStruct || !spellsNothing(v.Items[0]))
+		}
+		return !v.Type.IsText() || !strings.ContainsAny(v.Bytes, forbidden)
+	}
+	return s
+}
+
+const controls = "\x01\x02\x03\x04\x05\x06\x07\x08\r\n\\"
+
+func suites() map[string]formattest.Suite {
+	csvSuite, jsonSuite := suite(openCSV), suite(json)
+	csvSuite.Supports = func(t types.Type) bool { return t.Kind == types.KindString }
+	csvSuite.Holds = func(v types.Value) bool { return !v.Null && !strings.ContainsAny(v.Bytes, "\r\n") }
+	jsonSuite.Supports = func(t types.Type) bool { return t.Kind != types.KindUnion }
+	jsonSuite.Holds = func(v types.Value) bool { return !v.Type.IsText() || utf8.ValidString(v.Bytes) }
+	return map[string]formattest.Suite{
+		"plain":   delimited(suite(lazy), controls),
+		"escaped": delimited(suite(lazy, "field.delim", ",", "escape.delim", `\`, "skip.header.line.count", "1"), ""),
+		"gzip": delimited(suite(lazy, "hive.exec.compress.output", "true", "mapred.output.compression.codec", "gzip",
+			"skip.header.line.count", "3", "skip.footer.line.count", "2"), controls),
+		"long delimiter": delimited(suite(multi, "field.delim", "\x01~\x01"), controls),
+		"csv":            csvSuite,
+		"json":           jsonSuite,
+	}
+}
+
+func TestProperties(t *testing.T) {
+	for name, s := range suites() {
+		t.Run(name, func(t *testing.T) { formattest.Run(t, s) })
+	}
+}
+
+func FuzzDelimited(f *testing.F) {
+	all := suites()
+	formattest.Fuzz(f, all["plain"], all["escaped"], all["gzip"], all["long delimiter"])
+}
+
+func FuzzCSV(f *testing.F)  { formattest.Fuzz(f, suites()["csv"]) }
+func FuzzJSON(f *testing.F) { formattest.Fuzz(f, suites()["json"]) }
+
+func FuzzRegex(f *testing.F) {
+	stored := suite(regex, "input.regex", `(\S*) (\S*)(?: (.*))?`, "serialization.encoding", "GBK").Format(f, fields(f, "a:int,b:timestamp,c:char(3)"))
+	f.Add([]byte("1 2020-01-02 \xd6\xd0\xce\xc4\r\nx"))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		table, err := formattest.Read(stored, formattest.Input(file), stored.Columns(), nil)
+		testenv.Must(t, err)
+		testenv.Equal(t, table.Len, len(linesOf(string(file))))
+	})
+}
+
+// FuzzWrite checks that whatever a writer accepts reads back the same.
+func FuzzWrite(f *testing.F) {
+	all := []formattest.Suite{
+		commas(), commas("escape.delim", `\`), commas("escape.delim", "n"), commas("serialization.null.format", ""),
+		commas("escape.delim", "/", "serialization.null.format", "a|/"), commas("serialization.last.column.takes.rest", "true"),
+		commas("serialization.encoding", "GBK"), commas("collection.delim", ","), suite(multi, "field.delim", "aba"),
+		suite(multi, "field.delim", "||", "escape.delim", `\`), suite(json),
+		suite(openCSV), suite(openCSV, "separatorChar", "§", "quoteChar", "'", "escapeChar", "/"),
+	}
+	for which := range all {
+		for _, text := range []string{"", "ab", `\N`, "a,b|c:d", "\ufeffx", `"'\/`, " \"", "n\r\n", "億§", "\xff"} {
+			f.Add(uint8(which), text, "x")
+			f.Add(uint8(which), "x", text)
+		}
+	}
+	columns := fields(f, "a:string,b:array<string>,c:map<string,struct<x:string,y:int>>,d:string")
+	f.Fuzz(func(t *testing.T, which uint8, first, second string) {
+		stored := all[int(which)%len(all)].Format(t, columns)
+		a, b := types.StringValue(first), types.StringValue(second)
+		row := []types.Value{a, {Items: []types.Value{b}}, {Items: []types.Value{a, {Items: []types.Value{b, types.NullValue(types.Int)}}}}, b}
+		if stored.Columns()[1].Type.IsText() {
+			row = []types.Value{a, b, a, types.NullValue(types.String)}
+		}
+		batch, want := &vector.Batch{Len: 1}, formattest.Table{Columns: stored.Columns(), Len: 1}
+		for i, column := range stored.Columns() {
+			batch.Columns, want.Values = append(batch.Columns, vector.Of(column.Type, row[i])), append(want.Values, row[i:i+1])
+		}
+		var file bytes.Buffer
+		w, err := stored.NewWriter(&file)
+		testenv.Must(t, err)
+		if w.Write(batch) != nil {
+			return
+		}
+		testenv.Must(t, w.Close())
+		got, err := formattest.Read(stored, formattest.Input(file.Bytes()), stored.Columns(), nil)
+		testenv.Must(t, err)
+		if err := want.Difference(got); err != nil {
+			t.Fatalf("in %q: %v", file.Bytes(), err)
+		}
+	})
+}
+
+// linesOf is Hadoop's rule for lines.
+func linesOf(file string) []string {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(file, "\ufeff")), "\n")
+	if last := len(lines) - 1; lines[last] == "" {
+		return lines[:last]
+	}
+	return lines
+}
+
+func TestEveryRangeSizeGivesEachLineOnce(t *testing.T) {
+	g := formattest.NewGenerator(1)
+	for attempt := range 150 {
+		file := []string{"", "\ufeff"}[g.IntN(2)]
+		for range g.IntN(12) {
+			file += []string{"\n", "\r", "\r\n", "a", "bc", "\ufeff"}[g.IntN(6)]
+		}
+		header, footer := g.IntN(3), g.IntN(5)/3*g.IntN(3)
+		want := linesOf(file)
+		want = want[min(header, len(want)):]
+		want = want[:max(len(want)-footer, 0)]
+		stored := suite(lazy, "skip.header.line.count", "012"[header:][:1], "skip.footer.line.count", "012"[footer:][:1]).Format(t, fields(t, "a:string"))
+		r, in := stored.NewReader(stored.Columns()), formattest.Input([]byte(file))
+		for size := int64(1); size <= in.Info.Size; size++ {
+			var got []string
+			for start := int64(0); start < in.Info.Size; start += size {
+				testenv.Must(t, r.Open(t.Context(), in, start, min(size, in.Info.Size-start), nil))
+				for n, err := r.Next(t.Context()); n > 0 || err != nil; n, err = r.Next(t.Context()) {
+					testenv.Must(t, err)
+					v, err := r.Column(t.Context(), 0, nil)
+					testenv.Must(t, err)
+					for row := range n {
+						got = append(got, string(v.Bytes(row)))
+					}
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("attempt %d: %q less %d and %d lines, in ranges of %d, gave %q", attempt, file, header, footer, size, got)
+			}
+		}
+		r.Close()
+	}
+}
