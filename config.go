@@ -14,6 +14,7 @@ import (
 	"github.com/hivedriver/hive/internal/connect"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/trace"
 )
 
 // Config says what to connect to. With neither Warehouse nor Metastores, the site files
@@ -29,6 +30,10 @@ type Config struct {
 	User string
 	// Options holds further options by key. They override the site files.
 	Options map[string]string
+	// Logger, if not nil, records statements, commits and metastore calls, as [trace.Log] describes.
+	Logger *slog.Logger
+	// Tracer, if not nil, is told of the same operations as they start and end.
+	Tracer trace.Tracer
 }
 
 // ParseDSN reads a data source name, and checks its options. The forms are

@@ -9,6 +9,7 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/engine"
 	"github.com/hivedriver/hive/lookup"
+	"github.com/hivedriver/hive/trace"
 	"github.com/hivedriver/hive/warehouse"
 )
 
@@ -45,11 +46,14 @@ func (c *Connector) open(ctx context.Context) (_ *engine.Engine, err error) {
 		return nil, hiveerr.New(hiveerr.Invalid, "the connector is closed")
 	}
 	if c.engine.Load() == nil {
-		definitions, files, settings, err := c.config.open(ctx)
+		tracer := trace.Join(c.config.Tracer, trace.Log(c.config.Logger))
+		definitions, files, settings, err := c.config.open(trace.With(ctx, tracer))
 		if err != nil {
 			return nil, err
 		}
-		c.engine.Store(engine.New(warehouse.New(definitions, files, settings)))
+		opened := engine.New(warehouse.New(definitions, files, settings))
+		opened.Tracer = tracer
+		c.engine.Store(opened)
 	}
 	return c.engine.Load(), nil
 }

@@ -23,8 +23,8 @@ var (
 		"How the engine knows its users: `NONE`, `NOSASL`, `KERBEROS`, or by a password as with `LDAP`, `PAM` and `CUSTOM`.")
 	EnginePrincipal = declare("hive.server2.authentication.kerberos.principal", "", SessionScope, text,
 		"The principal of the engine. `_HOST` stands for its host name.")
-	EngineProtection = declare("hive.server2.thrift.sasl.qop", "auth", ConnectorScope, protection,
-		"The least that Kerberos must protect on connections to the engine: `auth`, `auth-int` or `auth-conf`.")
+	EngineProtection = declare("hive.server2.thrift.sasl.qop", "", ConnectorScope, protection,
+		"What Kerberos must protect on connections to the engine: `auth`, `auth-int` or `auth-conf`. By default, the most that it offers.")
 	EngineTLS = declare("hive.server2.use.SSL", "false", ConnectorScope, boolean,
 		"Reach the engine over TLS, and verify its certificate.")
 	EngineTransport = declare("hive.server2.transport.mode", "binary", SessionScope, oneOf("binary", "http", "all"),

@@ -20,8 +20,8 @@ var (
 
 	HadoopAuthentication = declare("hadoop.security.authentication", "simple", ConnectorScope, oneOf("simple", "kerberos"),
 		"How HDFS knows its users: `simple` or `kerberos`.")
-	RPCProtection = declare("hadoop.rpc.protection", "authentication", ConnectorScope, protection,
-		"The least that Kerberos must protect on connections to namenodes and the metastore: `authentication`, `integrity` or `privacy`.")
+	RPCProtection = declare("hadoop.rpc.protection", "", ConnectorScope, protection,
+		"What Kerberos must protect on connections to namenodes and the metastore: `authentication`, `integrity` or `privacy`, or a list in order of preference. By default, the most that the server offers.")
 	NamenodePrincipal = declare("dfs.namenode.kerberos.principal", "", ConnectorScope, text,
 		"The principal of the namenodes. `_HOST` stands for each one's host name.")
 	DataTransferProtection = declare("dfs.data.transfer.protection", "", ConnectorScope, protection,
@@ -35,12 +35,12 @@ var (
 		"The principal of the metastores. `_HOST` stands for each one's host name.")
 	MetastoreTLS = declare("hive.metastore.use.SSL", "false", ConnectorScope, boolean,
 		"Reach the metastore over TLS, and verify its certificate.")
-	MetastoreTransport = declare("hive.metastore.client.transport.mode", "binary", ConnectorScope, oneOf("binary", "http"),
+	MetastoreTransport = declare("hive.metastore.client.thrift.transport.mode", "binary", ConnectorScope, oneOf("binary", "http"),
 		"How calls reach the metastore: `binary`, or `http` for Hive 4.")
 	MetastoreHTTPPath = declare("hive.metastore.client.thrift.http.path", "metastore", ConnectorScope, text,
 		"The path of the metastore's HTTP endpoint.")
 	MetastoreToken = declare("metastore_token", "", ConnectorScope, text,
-		"A bearer token (JWT) for a metastore that is reached over HTTP.")
+		"A bearer token (JWT) for a metastore that is reached over HTTP. By default, `HMS_JWT`.")
 )
 
 // Protection is what SASL guards on a connection. Each level includes those before it.
@@ -63,15 +63,14 @@ func (p Protection) String() string {
 	return map[Protection]string{Authentication: "authentication", Integrity: "integrity", Privacy: "privacy"}[p]
 }
 
-// protection reads a list of the levels that are acceptable, as Hadoop or Hive spells them, and gives the least.
-func protection(s string) (Protection, error) {
-	least := Privacy
+// protection reads the levels that are acceptable, as Hadoop or Hive spells them, in order of preference.
+func protection(s string) (levels []Protection, _ error) {
 	for name := range strings.SplitSeq(s, ",") {
 		level, known := protections[strings.ToLower(strings.TrimSpace(name))]
 		if !known {
-			return 0, errors.New("want authentication, integrity or privacy")
+			return nil, errors.New("want authentication, integrity or privacy, or a list of them")
 		}
-		least = min(least, level)
+		levels = append(levels, level)
 	}
-	return least, nil
+	return levels, nil
 }

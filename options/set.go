@@ -39,6 +39,13 @@ func (s Set) Given() iter.Seq2[string, string] {
 	}
 }
 
+// Foreign is like Given, for the settings of other engines that the driver has no use for.
+func (s Set) Foreign() iter.Seq2[string, string] {
+	foreign := maps.Clone(s.values)
+	maps.DeleteFunc(foreign, func(key, _ string) bool { return declared[key].Key != "" })
+	return Set{foreign}.Given()
+}
+
 // With returns s with the settings added, as given in the place that scope stands for.
 // An unknown key, a bad value and an option that cannot be given there are errors.
 func (s Set) With(scope Scope, settings map[string]string) (Set, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/commit"
+	"github.com/hivedriver/hive/trace"
 )
 
 // Tx is a set of changes to definitions and files that take effect together or not at all. It reads one version
@@ -151,6 +152,11 @@ func (tx *Tx) Commit(ctx context.Context) (err error) {
 		}
 	}
 	changed := tx.inner.HasChanges()
+	if changed {
+		var end func(error)
+		ctx, end = trace.Start(ctx, trace.Operation{Kind: trace.Commit})
+		defer func() { end(err) }()
+	}
 	if err = tx.inner.Commit(ctx); changed && (err == nil || hiveerr.Is(err, hiveerr.UnknownOutcome)) {
 		tx.view.Warehouse.epoch.Add(1)
 	}

@@ -1,9 +1,11 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"os"
 
 	"github.com/apache/thrift/lib/go/thrift"
 
@@ -23,7 +25,7 @@ func newDialer(settings options.Set) (_ *wire.Dialer, err error) {
 		Header:  http.Header{"X-Actor-Username": {options.User.Get(settings)}},
 		Service: kerberos.Service{Principal: options.MetastorePrincipal, Protection: options.RPCProtection, Settings: settings},
 	}
-	if token := options.MetastoreToken.Get(settings); token != "" {
+	if token := cmp.Or(options.MetastoreToken.Get(settings), os.Getenv("HMS_JWT")); token != "" {
 		d.Header = http.Header{"Authorization": {"Bearer " + token}}
 	}
 	if options.MetastoreTLS.Get(settings) {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/cache"
+	"github.com/hivedriver/hive/internal/hs2"
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/lookup"
+	"github.com/hivedriver/hive/trace"
 	"github.com/hivedriver/hive/warehouse"
 	"github.com/hivedriver/hive/write"
 )
@@ -18,10 +20,13 @@ import (
 type Engine struct {
 	Warehouse *warehouse.Warehouse
 	Lookups   *lookup.Cache
+	// Tracer, if not nil, is set before the first session.
+	Tracer trace.Tracer
 
 	scripts  *cache.Cache[string, *Script]
 	inserts  *write.Group
 	defaults *settings
+	remote   hs2.Client
 }
 
 // New returns an engine that owns the warehouse.
@@ -33,6 +38,7 @@ func New(w *warehouse.Warehouse) *Engine {
 // Close releases everything. No session may be in use.
 func (e *Engine) Close() error {
 	e.inserts.Close()
+	e.remote.Close()
 	e.Lookups.Close()
 	e.scripts.Clear()
 	return e.Warehouse.Close()
@@ -47,8 +53,9 @@ type Script struct {
 
 // Statement is one statement of a script.
 type Statement struct {
-	syntax syntax.Statement
-	plans  atomic.Pointer[[]*planned] // the newest first
+	syntax   syntax.Statement
+	template syntax.Template
+	plans    atomic.Pointer[[]*planned] // the newest first
 }
 
 // Size returns a guess at the memory that the script and its plans take.
@@ -62,10 +69,14 @@ func (e *Engine) Prepare(ctx context.Context, sql string) (*Script, error) {
 		if err != nil {
 			return nil, err
 		}
-		script := &Script{Parameters: parsed.Parameters, size: 8<<10 + 256*int64(len(sql))}
-		for _, statement := range parsed.Statements {
-			script.Statements = append(script.Statements, &Statement{syntax: statement})
-		}
-		return script, nil
+		return newScript(parsed, sql), nil
 	})
+}
+
+func newScript(parsed *syntax.Script, sql string) *Script {
+	script := &Script{Parameters: parsed.Parameters, size: 8<<10 + 256*int64(len(sql))}
+	for i, statement := range parsed.Statements {
+		script.Statements = append(script.Statements, &Statement{syntax: statement, template: parsed.Templates[i]})
+	}
+	return script
 }

@@ -20,10 +20,11 @@ import (
 
 // planned is a query or an insert that is ready to run, with what it was planned for. It is immutable.
 type planned struct {
-	root    plan.Node
-	columns []types.Field
-	point   *pointQuery // if the lookup cache can answer the query
-	inserts []*bind.Insert
+	root      plan.Node
+	columns   []types.Field
+	point     *pointQuery // if the lookup cache can answer the query
+	inserts   []*bind.Insert
+	transient bool // it holds what was so when it was made
 
 	settings    string
 	parameters  []types.Value
@@ -108,7 +109,7 @@ func (s *Session) plan(r request, view *warehouse.View) (*planned, error) {
 	if estimated {
 		p.estimated = time.Now()
 	}
-	if p.root != nil {
+	if p.transient = binder.Transient; p.root != nil {
 		p.point = s.asPointQuery(p.root)
 	}
 	if p.definitions, p.exactValues = binder.Definitions, binder.UsedParameterValues; !binder.Transient {
@@ -145,7 +146,7 @@ func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder,
 
 // execution returns what runs the request's plans. It must be closed.
 func (s *Session) execution(r request, view *warehouse.View, profiled bool) *exec.Execution {
-	x := &exec.Execution{View: view, Env: s.env(r), Workers: s.workers, Lookups: s.Lookups, Uncommitted: s.tx != nil && s.tx.wrote}
+	x := &exec.Execution{View: view, Env: s.env(r), Workers: s.workers, Lookups: s.Lookups, Watch: s.watch, Uncommitted: s.tx != nil && s.tx.wrote}
 	if profiled {
 		x.Profile = exec.Profile{}
 	}

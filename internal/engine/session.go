@@ -7,8 +7,10 @@ import (
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/ddl"
+	"github.com/hivedriver/hive/internal/exec"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/trace"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/warehouse"
 )
@@ -19,6 +21,8 @@ type Session struct {
 	*settings
 	tx        *transaction // nil outside a transaction
 	keyBuffer []types.Value
+	watch     *exec.Watch       // of the statement that is starting, if it is traced
+	spelling  map[string]string // how SET wrote each key, which matters to Spark
 }
 
 // NewSession returns a session with the connector's settings.
@@ -35,6 +39,7 @@ func (s *Session) Reset(ctx context.Context) error {
 // Ping checks that the catalog answers, and has the session's database.
 func (s *Session) Ping(ctx context.Context) (err error) {
 	defer hiveerr.Recover(&err)
+	ctx = trace.With(ctx, s.Tracer)
 	return s.reading(ctx, func(view *warehouse.View) error {
 		_, err := view.Catalog.Database(ctx, s.database)
 		return err
@@ -44,6 +49,11 @@ func (s *Session) Ping(ctx context.Context) (err error) {
 // Run runs a statement. One that gives rows may only have started: its result must be opened or closed.
 // The context governs that too.
 func (s *Session) Run(ctx context.Context, statement *Statement, parameters []types.Value) (result Result, err error) {
+	if s.Tracer != nil {
+		var end func(Result, error)
+		ctx, end = s.startTrace(ctx, statement)
+		defer func() { end(result, err) }()
+	}
 	defer func() {
 		if err != nil {
 			err = hiveerr.From(err, hiveerr.Internal)
@@ -54,7 +64,14 @@ func (s *Session) Run(ctx context.Context, statement *Statement, parameters []ty
 		return result, err
 	}
 	r := request{ctx, statement, parameters}
+	if s.server != nil {
+		if result, done, err := s.tryRemote(r); done {
+			return result, err
+		}
+	}
 	switch n := statement.syntax.(type) {
+	case *syntax.Foreign: // prepared for a remote engine
+		return result, n.Refusal
 	case *syntax.Query:
 		return s.query(r)
 	case *syntax.Insert:

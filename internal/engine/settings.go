@@ -28,6 +28,7 @@ type settings struct {
 	zone    *time.Location
 	user    string
 	workers int
+	server  *options.Server // nil without a remote engine
 }
 
 // maxWorkers bounds the option threads, since each worker has its own buffers.
@@ -35,7 +36,7 @@ const maxWorkers = 1024
 
 func newSettings(set options.Set) *settings {
 	s := &settings{options: set, database: options.Database.Get(set), zone: options.TimeZone.Get(set), user: options.User.Get(set),
-		workers: min(options.Threads.Get(set), maxWorkers)}
+		server: options.Engine.Get(set), workers: min(options.Threads.Get(set), maxWorkers)}
 	if s.workers == 0 {
 		s.workers = runtime.GOMAXPROCS(0)
 	}
@@ -80,6 +81,7 @@ func (s *Session) set(n *syntax.Set) (Result, error) {
 		changed := map[string]string{}
 		maps.Copy(changed, s.changed)
 		changed[key] = n.Value
+		s.noteSpelling(key, n.Key)
 		return Result{}, s.configure(s.database, changed)
 	}
 	shown := map[string]string{}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/trace"
 	"github.com/hivedriver/hive/warehouse"
 	"github.com/hivedriver/hive/write"
 )
@@ -48,7 +49,7 @@ func (s *Session) end(ctx context.Context, how func(*warehouse.Tx, context.Conte
 	}
 	tx := s.tx
 	s.tx = nil
-	return how(tx.Tx, ctx)
+	return how(tx.Tx, trace.With(ctx, s.Tracer))
 }
 
 // view returns what a query is to see, whatever statements follow while it is read. It must be closed.

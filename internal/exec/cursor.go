@@ -47,7 +47,7 @@ func Open[T any](ctx context.Context, x *Execution, root plan.Node, newConverter
 	var streams []stream
 	if err := guarded(func() (err error) { streams, err = c.scope.open(root, nil); return err }); err != nil {
 		c.Close()
-		return nil, err
+		return nil, x.Watch.Note(0, err)
 	}
 	c.chunks = make(chan chunk[T], len(streams))
 	for i, next := range streams {
@@ -80,7 +80,7 @@ func (c *Cursor[T]) Next() (value T, found bool, err error) {
 	for c.own != nil || c.running > 0 {
 		var made chunk[T]
 		if err := c.scope.canceled(); err != nil {
-			return value, false, err
+			return value, false, c.scope.Watch.Note(0, err)
 		}
 		if c.own != nil && len(c.chunks) == 0 {
 			if made = c.own.produce(); made.rows >= vector.BatchSize/4 && made.err == nil {
@@ -98,7 +98,7 @@ func (c *Cursor[T]) Next() (value T, found bool, err error) {
 			}
 		}
 		if made.rows > 0 || made.err != nil {
-			return made.value, made.err == nil, made.err
+			return made.value, made.err == nil, c.scope.Watch.Note(int64(made.rows), made.err)
 		}
 	}
 	return value, false, nil

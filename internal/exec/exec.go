@@ -32,6 +32,10 @@ type Execution struct {
 	Given map[*plan.Scan]*vector.Batch
 	// Profile, if not nil, is filled with what each node did.
 	Profile Profile
+	// Watch, if not nil, follows the scans and the cursor.
+	Watch *Watch
+	// AfterClose is called by Close, in order.
+	AfterClose []func()
 
 	spill  spill.File
 	shared map[*plan.Shared]*store
@@ -43,6 +47,10 @@ func (x *Execution) Close() {
 		rows.release()
 	}
 	x.spill.Close()
+	for _, after := range x.AfterClose {
+		after()
+	}
+	x.AfterClose = nil
 }
 
 // Sink takes one worker's batches.
@@ -51,7 +59,7 @@ type Sink func(*vector.Batch) error
 // Run gives all rows of root to sinks, one for each worker, and returns when they have taken them.
 func (x *Execution) Run(ctx context.Context, root plan.Node, newSink func() (Sink, error)) error {
 	s := &scope{Execution: x, ctx: ctx, workers: x.Workers}
-	return s.consume(s.source(root, nil), newSink)
+	return x.Watch.Note(0, s.consume(s.source(root, nil), newSink))
 }
 
 // stream gives its next batch, which is not empty and is valid until the next call, or nil at its end.
@@ -107,6 +115,8 @@ func (s *scope) start(node plan.Node, filters []runtimeFilter) ([]stream, error)
 	switch n := node.(type) {
 	case *plan.Scan:
 		return s.scan(n, filters)
+	case Foreign:
+		return s.foreign(n)
 	case *plan.Values:
 		return s.values(n)
 	case *plan.Read:

@@ -42,6 +42,7 @@ func (s *scope) scan(n *plan.Scan, filters []runtimeFilter) ([]stream, error) {
 	if measured := s.Profile[n]; measured != nil {
 		measured.Source = table
 	}
+	s.Watch.follow(table)
 	s.onClose(table.Close)
 	return s.forWorkers(s.workers, func() stream {
 		reader := table.NewReader()

@@ -106,8 +106,8 @@ func (l *Login) Principal(ctx context.Context) (string, error) {
 type Service struct {
 	// Principal is the option that names it, as service/host[@REALM]. The host may be _HOST.
 	Principal *options.Option[string]
-	// Protection is the least that the user accepts.
-	Protection *options.Option[options.Protection]
+	// Protection is the option that lists the levels that the user prefers. A higher one is accepted too.
+	Protection *options.Option[[]options.Protection]
 	Settings   options.Set
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"math/bits"
 	"slices"
 
 	"github.com/jcmturner/gokrb5/v8/crypto"
@@ -95,15 +94,27 @@ func (e *Exchange) Step(challenge []byte) ([]byte, error) {
 	if err != nil || len(offer) != 4 || e.Done() {
 		return nil, ErrUnproved
 	}
-	strongest := options.Protection(1 << bits.Len8(offer[0]&7) >> 1)
-	if least := e.service.Protection.Get(e.service.Settings); strongest < least {
-		return nil, hiveerr.New(hiveerr.Permission, "access denied: option %s asks for %s, and the server offers only %s", e.service.Protection.Key, least, strongest)
+	level, err := e.service.choose(options.Protection(offer[0]))
+	if err != nil {
+		return nil, err
 	}
-	answer, err := e.wrap([]byte{byte(strongest), 1, 0, 0}) // and tokens of up to 64 KiB
-	if e.protection = strongest; strongest == options.Privacy {
+	answer, err := e.wrap([]byte{byte(level), 1, 0, 0}) // and tokens of up to 64 KiB
+	if e.protection = level; level == options.Privacy {
 		e.flags |= sealed
 	}
 	return answer, err
+}
+
+// choose picks one of the levels that a server offers, each by its bit.
+func (s Service) choose(offered options.Protection) (options.Protection, error) {
+	preferred := s.Protection.Get(s.Settings)
+	least := slices.Min(append([]options.Protection{options.Privacy}, preferred...))
+	for _, level := range slices.Concat(preferred, []options.Protection{options.Privacy, options.Integrity, options.Authentication}) {
+		if offered&level != 0 && (level >= least || len(preferred) == 0) {
+			return level, nil
+		}
+	}
+	return 0, hiveerr.New(hiveerr.Permission, "access denied: the server does not offer the protection that option %s asks for", s.Protection.Key)
 }
 
 func (e *Exchange) verifyServer(challenge []byte) error {

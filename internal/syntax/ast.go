@@ -9,6 +9,7 @@ import "github.com/hivedriver/hive/hiveerr"
 // Script is the statements of one SQL text.
 type Script struct {
 	Statements []Statement
+	Templates  []Template // one for each statement
 	// Parameters has one entry for each ?, for each of $1 up to the greatest, or for each distinct :name.
 	// One text uses one of the three styles.
 	Parameters []Parameter

@@ -197,7 +197,7 @@ func (p *parser) placeholder(node exprNode) Expr {
 		name = p.lexer.sql[p.token.Start:p.token.End]
 		p.advance()
 		if earlier, used := p.namedIndex[name]; used {
-			return &Placeholder{node, earlier}
+			return p.marked(mark.Start, &Placeholder{node, earlier})
 		}
 		if p.namedIndex == nil {
 			p.namedIndex = map[string]int{}
@@ -212,5 +212,5 @@ func (p *parser) placeholder(node exprNode) Expr {
 	for len(p.parameters) <= index {
 		p.parameters = append(p.parameters, Parameter{Name: name})
 	}
-	return &Placeholder{node, index}
+	return p.marked(mark.Start, &Placeholder{node, index})
 }

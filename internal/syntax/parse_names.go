@@ -167,7 +167,7 @@ func (p *parser) partitionSpec(operators ...string) PartitionSpec {
 		value := PartitionValue{Node: p.node(), Key: p.name()}
 		if p.atAny(operators...) {
 			value.Operator = p.advance().text
-			value.Value = p.exprAbove(comparisonLevel)
+			value.Value = p.bareExpr(func() Expr { return p.exprAbove(comparisonLevel) })
 		}
 		return value
 	})

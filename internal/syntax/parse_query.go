@@ -115,15 +115,15 @@ func (p *parser) orderAndLimit(query *Query) {
 	}
 	p.offset(query)
 	if p.accept("limit") && !p.accept("all") {
-		if query.Limit = p.expr(); query.Offset == nil && p.accept(",") {
-			query.Offset, query.Limit = query.Limit, p.expr()
+		if query.Limit = p.bareExpr(p.expr); query.Offset == nil && p.accept(",") {
+			query.Offset, query.Limit = query.Limit, p.bareExpr(p.expr)
 		}
 	}
 	p.offset(query)
 	if node := p.exprNode(); query.Limit == nil && p.accept("fetch") {
 		p.expectAny("first", "next")
 		if query.Limit = (&Literal{node, types.Int, "1"}); !p.atAny("row", "rows") {
-			query.Limit = p.expr()
+			query.Limit = p.bareExpr(p.expr)
 		}
 		p.expectAny("row", "rows")
 		p.expect("only")
@@ -135,7 +135,7 @@ func (p *parser) orderAndLimit(query *Query) {
 
 func (p *parser) offset(query *Query) {
 	if query.Offset == nil && p.accept("offset") {
-		query.Offset = p.expr()
+		query.Offset = p.bareExpr(p.expr)
 		p.acceptAny("row", "rows")
 	}
 }

@@ -25,7 +25,8 @@ func Parse(sql string) (*Script, error) {
 			if p.accept(";") {
 				continue
 			}
-			script.Statements = append(script.Statements, p.statement())
+			statement, template := p.template(p.statement)
+			script.Statements, script.Templates = append(script.Statements, statement), append(script.Templates, template)
 			if !p.atStatementEnd() {
 				p.expected("the end of the statement")
 			}
@@ -76,6 +77,7 @@ type parser struct {
 	deepest int // the depth of the deepest node below it so far
 
 	parameters     []Parameter
+	marks          []mark // of the current statement
 	parameterStyle string
 	namedIndex     map[string]int
 	storing        bool // inside text that will be stored

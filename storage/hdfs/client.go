@@ -49,7 +49,9 @@ func (c *client) clientOptions() (_ gohdfs.ClientOptions, err error) {
 		SkipSaslForPrivilegedDatanodePorts: !encrypt,
 	}
 	if files.login != nil { // as in Hadoop, a cluster without Kerberos has no SASL to its datanodes
-		chosen.DataTransferProtection = options.DataTransferProtection.Get(files.settings).String()
+		if levels := options.DataTransferProtection.Get(files.settings); len(levels) > 0 {
+			chosen.DataTransferProtection = slices.Min(levels).String()
+		}
 		chosen.User, err = files.login.Principal(c.life)
 	}
 	if encrypt {
