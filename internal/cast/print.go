@@ -74,10 +74,12 @@ func AppendFloat(dst []byte, f float64, bitSize int) []byte {
 		return dst
 	}
 	var buffer [32]byte
-	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], f, 'E', -1, bitSize), []byte("E"))
-	if dst = append(dst, mantissa...); bytes.IndexByte(mantissa, '.') < 0 {
-		dst = append(dst, ".0"...)
+	text := strconv.AppendFloat(buffer[:0], f, 'E', -1, bitSize)
+	if bytes.IndexByte(text, '.') < 0 { // Java gives the nearest two digits, so the least double is 4.9E-324
+		text = strconv.AppendFloat(buffer[:0], f, 'E', 1, bitSize)
 	}
+	mantissa, exponent, _ := bytes.Cut(text, []byte("E"))
+	dst = append(dst, mantissa...)
 	power, _ := ParseInteger(exponent)
 	return strconv.AppendInt(append(dst, 'E'), power, 10)
 }

@@ -35,7 +35,7 @@ func suite(codec string) formattest.Suite {
 	return formattest.Suite{
 		Factory: avro.New, Supports: supports, Holds: holds, Seeds: 1,
 		Properties:   map[string]string{"avro.output.codec": codec, "avro.mapred.sync.interval": "2KB"},
-		Unterminated: true, // at the end of a block; TestTruncation has the other places
+		Unterminated: true, // at the end of a block; TestTruncationAndChecksum has the other places
 	}
 }
 
