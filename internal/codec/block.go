@@ -49,8 +49,8 @@ func (c Codec) AppendDecompressed(dst, src []byte, limit int) ([]byte, error) {
 		grown := slices.Grow(dst, n)[:len(dst)+n]
 		return grown, c.DecompressExact(grown[len(dst):], src)
 	}
-	if c == Deflate {
-		return c.appendInflated(dst, src, limit)
+	if slices.Contains([]Codec{Deflate, Zlib, Gzip, HadoopSnappy, HadoopLZ4, HadoopLZO}, c) {
+		return c.appendByGuess(dst, src, limit)
 	}
 	in, err := c.NewReader(bytes.NewReader(src))
 	if err != nil {
@@ -65,10 +65,10 @@ func (c Codec) AppendDecompressed(dst, src []byte, limit int) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// appendInflated guesses the size, and starts again if that was too small. Callers reuse dst, so that is rare.
-func (c Codec) appendInflated(dst, src []byte, limit int) ([]byte, error) {
+// appendByGuess guesses the size, and starts again if that was too small. Callers reuse dst, so that is rare.
+func (c Codec) appendByGuess(dst, src []byte, limit int) ([]byte, error) {
 	for room := max(4*len(src), cap(dst)-len(dst), 64); ; room *= 4 {
-		room = min(room, limit)
+		room = min(room, limit, c.MaxExpansion(len(src)))
 		dst = slices.Grow(dst, room)
 		n, err := c.decompress(dst[len(dst):len(dst)+room:len(dst)+room], src)
 		switch {
@@ -76,6 +76,8 @@ func (c Codec) appendInflated(dst, src []byte, limit int) ([]byte, error) {
 			return dst[:len(dst)+n], c.damaged(err)
 		case room == limit:
 			return dst, c.overLimit(limit)
+		case room == c.MaxExpansion(len(src)):
+			return dst, c.damaged(err)
 		}
 	}
 }
@@ -121,7 +123,10 @@ func (c Codec) decompress(dst, src []byte) (int, error) {
 	case LZO:
 		return lzo.Decompress(src, dst)
 	case Deflate:
-		return inflate(dst, src)
+		n, _, err := inflate(dst, src)
+		return n, err
+	case Zlib, Gzip:
+		return c.inflateMembers(dst, src)
 	case Zstd:
 		decoder := zstdBlockDecoders.Get().(*zstd.Decoder)
 		defer zstdBlockDecoders.Put(decoder)

@@ -27,7 +27,9 @@ func decompressFramed(bare Codec, dst, src []byte) (int, error) {
 		switch {
 		case at == end && length <= int64(len(dst)-at):
 			end += int(length)
-		case at == end || length > int64(len(src)):
+		case at == end:
+			return 0, errTooLong
+		case length > int64(len(src)):
 			return 0, errFraming
 		default:
 			n, err := bare.decompress(dst[at:end:end], src[:length])

@@ -60,7 +60,8 @@ type inflater struct {
 
 var inflaters = sync.Pool{New: func() any { return new(inflater) }}
 
-func inflate(dst, src []byte) (n int, err error) {
+// inflate returns the bytes written, and what follows the stream in src.
+func inflate(dst, src []byte) (n int, rest []byte, err error) {
 	f := inflaters.Get().(*inflater)
 	f.src, f.dst, f.read, f.written, f.bits, f.count = src, dst, 0, 0, 0, 0
 	for last := false; !last && err == nil; {
@@ -69,9 +70,9 @@ func inflate(dst, src []byte) (n int, err error) {
 			err = io.ErrUnexpectedEOF
 		}
 	}
-	n, f.src, f.dst = f.written, nil, nil
+	n, rest, f.src, f.dst = f.written, src[min(f.read-int(f.count/8), len(src)):], nil, nil
 	inflaters.Put(f)
-	return n, err
+	return n, rest, err
 }
 
 // refill brings count to at least 56, which is enough for a length and a distance.
