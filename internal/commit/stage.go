@@ -27,6 +27,9 @@ func (tx *Tx) stageFor(ctx context.Context, key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := tx.awaitFolder(ctx, s, home); err != nil {
+		return "", err
+	}
 	anchor := home
 	for parent(anchor) != "" {
 		if info, err := tx.log.files.Stat(ctx, anchor); err == nil && info.IsDir {
@@ -45,6 +48,30 @@ func (tx *Tx) stageFor(ctx context.Context, key string) (string, error) {
 	}
 	tx.stageOf[home] = tx.stageOf[anchor]
 	return tx.stageOf[home], nil
+}
+
+// awaitFolder sees an unfinished commit that moves or makes the folder to its end, as that would carry staged files off.
+func (tx *Tx) awaitFolder(ctx context.Context, s *session, dir string) error {
+	l := tx.log
+	h, err := tx.snapshot.refresh(ctx)
+	if err != nil || !h.head.active() {
+		return err
+	}
+	if e := h.records[len(h.records)-1]; covering(e.detachedByPath, dir) == nil && covering(e.attachedByPath, dir) == nil {
+		return nil
+	}
+	if err := l.committing.enter(ctx); err != nil {
+		return err
+	}
+	defer l.committing.leave()
+	own, err := l.acquire(ctx, s)
+	if err == nil {
+		_, err = l.takeOver(ctx, s, own, nil)
+	}
+	if err != nil {
+		l.untidy.Store(true)
+	}
+	return err
 }
 
 // newStage writes the anchor into the names of nested folders, which takes one call and no datanode.
