@@ -3,7 +3,6 @@ package metastore
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -133,7 +132,7 @@ func (c *client) unavailable(err error) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded): // the driver's own limit, which must not pass for the caller's
 		return hiveerr.New(hiveerr.Unavailable, "the metastore at %s did not answer within the timeout", servers)
-	case errors.Is(err, io.EOF):
+	case wire.IsMismatch(err):
 		return hiveerr.New(hiveerr.Unavailable, "the metastore at %s hung up; it may expect another transport, protocol or authentication", servers)
 	}
 	return hiveerr.New(hiveerr.Unavailable, "cannot reach the metastore at %s: %w", servers, err)

@@ -1,11 +1,10 @@
 package metastore
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"reflect"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -14,6 +13,7 @@ import (
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/wire"
+	"github.com/hivedriver/hive/internal/wire/wiretest"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/types"
 )
@@ -28,59 +28,24 @@ func laterTable(columns ...*hms.FieldSchema) wire.Value {
 	return wire.Struct(table)
 }
 
-// serve answers the calls of one connection, and passes their names and arguments on.
-func serve(t *testing.T, framed, compact bool, replies map[string]wire.Object) (address string, calls <-chan map[string]wire.Object) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	done := make(chan map[string]wire.Object, 1)
-	go func() {
-		seen := map[string]wire.Object{}
-		defer func() { done <- seen }()
-		socket, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		defer socket.Close()
-		var transport thrift.TTransport = thrift.NewStreamTransportRW(socket)
-		if framed {
-			transport = thrift.NewTFramedTransportConf(transport, nil)
-		}
-		var protocol thrift.TProtocol = thrift.NewTBinaryProtocolConf(transport, nil)
-		if compact {
-			protocol = thrift.NewTCompactProtocolConf(transport, nil)
-		}
-		for ctx := context.Background(); ; _ = protocol.Flush(ctx) {
-			name, _, sequence, err := protocol.ReadMessageBegin(ctx)
-			arguments := wire.Object{}
-			if err != nil || arguments.Read(ctx, protocol) != nil {
-				return
-			}
-			seen[name] = arguments
-			if reply, known := replies[name]; known {
-				_ = protocol.WriteMessageBegin(ctx, name, thrift.REPLY, sequence)
-				_ = reply.Write(ctx, protocol)
-			} else {
-				_ = protocol.WriteMessageBegin(ctx, name, thrift.EXCEPTION, sequence)
-				_ = thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Invalid method name").Write(ctx, protocol)
-			}
-		}
-	}()
-	return listener.Addr().String(), done
-}
-
 func TestLaterMetastore(t *testing.T) {
 	for _, mode := range [][2]bool{{false, false}, {true, false}, {false, true}, {true, true}} {
 		t.Run(fmt.Sprintf("framed=%v,compact=%v", mode[0], mode[1]), func(t *testing.T) {
 			id := &hms.FieldSchema{Name: "id", Type: "int"}
-			address, calls := serve(t, mode[0], mode[1], map[string]wire.Object{
+			replies := map[string]wire.Object{
 				setUGI.name:      {0: wire.Texts([]string{"ann"})},
 				getTable.name:    {0: wire.Struct(wire.Object{1: laterTable(id)})},
 				alterTable.name:  {},
 				getDatabase.name: {2: wire.Struct(wire.Object{1: wire.Text("AccessControlException: Permission denied: user=ann\n\tat Stack")})},
-			})
+			}
+			var mu sync.Mutex
+			seen := map[string]wire.Object{}
+			address, _ := wiretest.Server{Framed: mode[0], Compact: mode[1], Answer: func(method string, arguments wire.Object) wire.Object {
+				mu.Lock()
+				defer mu.Unlock()
+				seen[method] = arguments
+				return replies[method]
+			}}.Start(t)
 			settings, _ := options.Set{}.With(options.ConnectorScope, map[string]string{
 				options.MetastoreURIs.Key: "thrift://" + address, options.User.Key: "ann", options.MetastoreCatalog.Key: "spark",
 				options.MetastoreFramed.Key: strconv.FormatBool(mode[0]), options.MetastoreCompact.Key: strconv.FormatBool(mode[1]),
@@ -97,7 +62,8 @@ func TestLaterMetastore(t *testing.T) {
 			}
 			_ = c.Close()
 
-			seen := <-calls
+			mu.Lock()
+			defer mu.Unlock()
 			got := []any{seen[setUGI.name][1].Text(), seen[getTable.name][1].Fields()[4].Text(), seen[alterTable.name][1].Text(), seen[alterTable.name][3]}
 			want := []any{"ann", "spark", "@spark#d", laterTable(id, &hms.FieldSchema{Name: "day", Type: "date"})}
 			if !reflect.DeepEqual(got, want) {

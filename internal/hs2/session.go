@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"net/url"
 	"slices"
@@ -176,7 +175,7 @@ func (s *Session) unanswered(ctx context.Context, err error) error {
 		return err
 	case errors.Is(err, context.DeadlineExceeded): // the driver's own limit, which must not pass for the caller's
 		return hiveerr.New(hiveerr.Unavailable, "the engine at %s did not answer within the timeout", s.address)
-	case errors.Is(err, io.EOF):
+	case wire.IsMismatch(err):
 		return hiveerr.New(hiveerr.Unavailable, "the engine at %s hung up; it may have stopped, or expect another transport or authentication", s.address)
 	}
 	return hiveerr.New(hiveerr.Unavailable, "cannot reach the engine at %s: %w", s.address, err)

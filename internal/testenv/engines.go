@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net"
 	"os"
@@ -47,17 +48,13 @@ func runEngine(t testing.TB, engine, dsn, statements string) []string {
 	}
 	target, err := connect.ParseDSN(dsn)
 	Must(t, err)
-	_, portText, _ := net.SplitHostPort(Metastore(t, dsn))
-	port, err := strconv.Atoi(portText)
-	Must(t, err)
 	dir := t.TempDir()
 	script := filepath.Join(dir, "statements.sql")
 	Must(t, os.WriteFile(script, []byte("USE `"+target.Options[options.Database.Key]+"`;\n"+statements+"\n"), 0o600))
 
-	command := exec.CommandContext(t.Context(), clusterScript(t), engine, "-f", script)
+	command := clusterCommand(t.Context(), t, dsn, engine, "-f", script)
 	var diagnostics bytes.Buffer
 	command.Dir, command.Stderr = dir, &diagnostics
-	command.Env = append(os.Environ(), "CLUSTER_PORT="+strconv.Itoa(port-1))
 	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == exitNoCluster && bytes.HasPrefix(diagnostics.Bytes(), []byte("cluster:")) {
 		t.Skip(diagnostics.String())
@@ -69,6 +66,29 @@ func runEngine(t testing.TB, engine, dsn, statements string) []string {
 		rows = append(rows, strings.TrimSuffix(line, "\n"))
 	}
 	return rows
+}
+
+// Control runs scripts/cluster on the cluster of a name that [Secured] gave, and returns what it prints.
+func Control(t testing.TB, dsn string, arguments ...string) string {
+	t.Helper()
+	command := clusterCommand(context.WithoutCancel(t.Context()), t, dsn, arguments...) // cleanups use it too
+	var diagnostics bytes.Buffer
+	command.Stderr = &diagnostics
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("cluster %s: %v\n%s", arguments[0], err, &diagnostics)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func clusterCommand(ctx context.Context, t testing.TB, dsn string, arguments ...string) *exec.Cmd {
+	t.Helper()
+	_, portText, _ := net.SplitHostPort(Metastore(t, dsn))
+	port, err := strconv.Atoi(portText)
+	Must(t, err)
+	command := exec.CommandContext(ctx, clusterScript(t), arguments...)
+	command.Env = append(os.Environ(), "CLUSTER_PORT="+strconv.Itoa(port-1))
+	return command
 }
 
 func clusterScript(t testing.TB) string {

@@ -31,10 +31,32 @@ func Embedded(t testing.TB) string { return t.TempDir() }
 // When the test ends, that database is dropped with its files, and so is any whose name starts with its name.
 func Cluster(t testing.TB) string {
 	t.Helper()
-	dsn := os.Getenv("HIVE_TEST_DSN")
-	if dsn == "" {
-		t.Skip("HIVE_TEST_DSN is not set; scripts/cluster start prints one")
+	return withNewDatabase(t, printedBy(t, "start", "HIVE_TEST_DSN"))
+}
+
+// Secured is like [Cluster], on the cluster with Kerberos. That one is the test's own: it may stop its servers.
+func Secured(t testing.TB) string {
+	t.Helper()
+	return withNewDatabase(t, printedBy(t, "start-secure", "HIVE_TEST_SECURE_DSN"))
+}
+
+// Engine returns the URL of a HiveServer2 that shares the metastore of [Cluster]. It skips the test if there is none.
+func Engine(t testing.TB) string {
+	t.Helper()
+	return "hs2://" + printedBy(t, "start-hs2", "HIVE_TEST_HS2")
+}
+
+func printedBy(t testing.TB, command, variable string) string {
+	t.Helper()
+	text := os.Getenv(variable)
+	if text == "" {
+		t.Skipf("%s is not set; scripts/cluster %s prints one", variable, command)
 	}
+	return text
+}
+
+func withNewDatabase(t testing.TB, dsn string) string {
+	t.Helper()
 	target, err := connect.ParseDSN(dsn)
 	Must(t, err)
 	env := Open(t, dsn)
@@ -52,13 +74,12 @@ func Cluster(t testing.TB) string {
 	return dsn
 }
 
-// With adds an option to a data source name.
+// With sets an option in a data source name.
 func With(dsn, key, text string) string {
-	separator := "?"
-	if strings.Contains(dsn, "?") {
-		separator = "&"
-	}
-	return dsn + separator + url.Values{key: {text}}.Encode()
+	address, query, _ := strings.Cut(dsn, "?")
+	settings, _ := url.ParseQuery(query) // opening the name reports what is malformed
+	settings.Set(key, text)
+	return address + "?" + settings.Encode()
 }
 
 // Env is what a data source name leads to.

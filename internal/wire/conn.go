@@ -76,6 +76,12 @@ func (d *Dialer) denied(address, reason string) error {
 	return hiveerr.New(hiveerr.Permission, "access denied: %s at %s did not accept the user: %s", d.Name, address, reason)
 }
 
+// IsMismatch reports whether a server hung up or answered in another protocol, as it does when it expects another transport or authentication.
+func IsMismatch(err error) bool {
+	garbled, ok := errors.AsType[thrift.TProtocolException](err)
+	return errors.Is(err, io.EOF) || errors.Is(err, errNotSASL) || ok && garbled.TypeId() == thrift.BAD_VERSION
+}
+
 // Conn is a connection. It serves one call at a time.
 type Conn struct {
 	socket net.Conn

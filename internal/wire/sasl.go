@@ -66,7 +66,7 @@ func (d *Dialer) overSASL(ctx context.Context, stream io.ReadWriter, address str
 	}
 }
 
-var errNotSASL = errors.New("it does not speak SASL, so it expects another transport or authentication")
+var errNotSASL = errors.New("the server does not speak SASL")
 
 func receiveSASL(in io.Reader) (status byte, payload []byte, err error) {
 	var first [1]byte

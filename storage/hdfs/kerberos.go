@@ -46,22 +46,27 @@ func (f *FileSystem) authenticate(ctx context.Context, conn net.Conn, address st
 	if _, err := conn.Write(saslHeader); err != nil {
 		return nil, err
 	}
-	method := appendBytes(appendBytes(nil, 1, []byte("KERBEROS")), 2, []byte("GSSAPI"))
-	for message := appendBytes(saslMessage(saslInitiate, token), 4, method); ; message = saslMessage(saslResponse, token) {
-		if err := sendSASL(conn, message); err != nil {
-			return nil, err
-		}
-		state, challenge, err := receiveSASL(conn)
-		switch {
+	offer, err := askSASL(conn, saslMessage(saslNegotiate, nil))
+	if err != nil {
+		return nil, err
+	}
+	methods := offer.texts[4]
+	chosen := slices.IndexFunc(methods, func(method []byte) bool { return string(parse(method).text(1)) == "KERBEROS" })
+	if chosen < 0 {
+		return nil, hiveerr.New(hiveerr.Permission, "access denied: the namenode at %s does not use Kerberos, which option %s asks for",
+			address, options.HadoopAuthentication.Key)
+	}
+	for request := appendBytes(saslMessage(saslInitiate, token), 4, methods[chosen]); ; request = saslMessage(saslResponse, token) {
+		reply, err := askSASL(conn, request)
+		switch state := reply.numbers[2]; {
 		case err != nil:
 			return nil, err
 		case state == saslSuccess && exchange.Done():
 			return protect(conn, exchange), nil
 		case state != saslChallenge:
-			return nil, hiveerr.New(hiveerr.Permission, "access denied: the namenode at %s does not use Kerberos, which option %s asks for",
-				address, options.HadoopAuthentication.Key)
+			return nil, kerberos.ErrUnproved
 		}
-		if token, err = exchange.Step(challenge); err != nil {
+		if token, err = exchange.Step(reply.text(3)); err != nil {
 			return nil, err
 		}
 	}
@@ -81,8 +86,8 @@ func protect(conn net.Conn, exchange *kerberos.Exchange) net.Conn {
 	return &authenticated{Conn: conn, protected: exchange.Protect(&remote.Records{
 		Send: func(token []byte) error { return sendSASL(conn, saslMessage(saslWrap, token)) },
 		Receive: func() ([]byte, error) {
-			_, token, err := receiveSASL(conn)
-			return token, err
+			reply, err := receiveSASL(conn)
+			return reply.text(3), err
 		},
 	})}
 }
@@ -105,12 +110,12 @@ func (a *authenticated) Write(p []byte) (int, error) {
 	return a.Conn.Write(p)
 }
 
-func appendNumber(message []byte, field protowire.Number, n uint64) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(message, field, protowire.VarintType), n)
+func appendNumber(encoded []byte, field protowire.Number, n uint64) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(encoded, field, protowire.VarintType), n)
 }
 
-func appendBytes(message []byte, field protowire.Number, data []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(message, field, protowire.BytesType), data)
+func appendBytes(encoded []byte, field protowire.Number, data []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(encoded, field, protowire.BytesType), data)
 }
 
 func saslMessage(state uint64, token []byte) []byte {
@@ -118,36 +123,39 @@ func saslMessage(state uint64, token []byte) []byte {
 }
 
 // sendSASL sends an RpcSaslProto after its RpcRequestHeaderProto.
-func sendSASL(conn net.Conn, message []byte) error {
+func sendSASL(conn net.Conn, encoded []byte) error {
 	const protocolBuffers, finalPacket = 2, 0
 	header := appendNumber(appendNumber(nil, 1, protocolBuffers), 2, finalPacket)
 	header = appendBytes(appendNumber(header, 3, protowire.EncodeZigZag(saslCallID)), 4, nil)
-	_, err := conn.Write(remote.AppendSized(nil, protowire.AppendBytes(protowire.AppendBytes(nil, header), message)))
+	_, err := conn.Write(remote.AppendSized(nil, protowire.AppendBytes(protowire.AppendBytes(nil, header), encoded)))
 	return err
 }
 
 // receiveSASL reads an RpcSaslProto after its RpcResponseHeaderProto.
-func receiveSASL(conn net.Conn) (state uint64, token []byte, err error) {
+func receiveSASL(conn net.Conn) (message, error) {
 	packet, err := remote.ReadSized(conn)
 	if err != nil {
-		return 0, nil, err
+		return message{}, err
 	}
 	header, rest := nextMessage(packet)
-	if err := headerError(header, conn.RemoteAddr()); err != nil {
-		return 0, nil, err
+	reply, _ := nextMessage(rest)
+	return reply, headerError(header, conn.RemoteAddr())
+}
+
+func askSASL(conn net.Conn, request []byte) (message, error) {
+	if err := sendSASL(conn, request); err != nil {
+		return message{}, err
 	}
-	message, _ := nextMessage(rest)
-	if message == nil {
-		return 0, nil, errors.New("the namenode's answer is malformed")
-	}
-	return message[2].number, message[3].bytes, nil
+	return receiveSASL(conn)
 }
 
 // headerError returns the failure that an RpcResponseHeaderProto reports, if any.
-func headerError(header map[protowire.Number]field, namenode net.Addr) error {
-	status, class := header[2].number, string(header[4].bytes)
-	reason, _ := remote.Reason(string(header[5].bytes))
-	switch {
+func headerError(header message, namenode net.Addr) error {
+	class := string(header.text(4))
+	reason, _ := remote.Reason(string(header.text(5)))
+	switch status, given := header.numbers[2]; {
+	case !given:
+		return errors.New("the namenode's answer is malformed")
 	case status == 0:
 		return nil
 	case class == "org.apache.hadoop.ipc.StandbyException" || class == "org.apache.hadoop.ipc.RetriableException":
@@ -156,32 +164,36 @@ func headerError(header map[protowire.Number]field, namenode net.Addr) error {
 	return hiveerr.New(hiveerr.Permission, "access denied: the namenode at %s did not accept the user: %s", namenode, reason)
 }
 
-type field struct {
-	number uint64
-	bytes  []byte
+// message is a protocol buffer, by the numbers of its fields. A malformed one has none.
+type message struct {
+	numbers map[protowire.Number]uint64
+	texts   map[protowire.Number][][]byte
 }
 
-// nextMessage reads a message that follows its length. It gives nil for a malformed one.
-func nextMessage(packet []byte) (fields map[protowire.Number]field, rest []byte) {
-	message, length := protowire.ConsumeBytes(packet)
-	if length < 0 {
-		return nil, nil
-	}
-	fields = map[protowire.Number]field{}
-	for len(message) > 0 {
-		number, kind, size := protowire.ConsumeField(message)
+func (m message) text(field protowire.Number) []byte { return slices.Concat(m.texts[field]...) }
+
+func parse(encoded []byte) message {
+	m := message{map[protowire.Number]uint64{}, map[protowire.Number][][]byte{}}
+	for len(encoded) > 0 {
+		field, kind, size := protowire.ConsumeField(encoded)
 		if size < 0 {
-			return nil, nil
+			return message{}
 		}
-		var value field
-		if _, _, tag := protowire.ConsumeTag(message); kind == protowire.BytesType {
-			value.bytes, _ = protowire.ConsumeBytes(message[tag:])
+		if _, _, tag := protowire.ConsumeTag(encoded); kind == protowire.BytesType {
+			text, _ := protowire.ConsumeBytes(encoded[tag:])
+			m.texts[field] = append(m.texts[field], text)
 		} else {
-			value.number, _ = protowire.ConsumeVarint(message[tag:])
+			m.numbers[field], _ = protowire.ConsumeVarint(encoded[tag:])
 		}
-		fields[number], message = value, message[size:]
+		encoded = encoded[size:]
 	}
-	return fields, packet[length:]
+	return m
+}
+
+// nextMessage reads a message that follows its length.
+func nextMessage(packet []byte) (_ message, rest []byte) {
+	encoded, length := protowire.ConsumeBytes(packet)
+	return parse(encoded), packet[max(0, length):]
 }
 
 // unauthenticated notices when a namenode's first reply demands Kerberos, which the library takes for one out of sequence.
@@ -198,7 +210,7 @@ func (u *unauthenticated) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		const fatal = 2
-		if header, _ := nextMessage(packet); header[2].number == fatal && bytes.HasSuffix(header[4].bytes, []byte("AccessControlException")) {
+		if header, _ := nextMessage(packet); header.numbers[2] == fatal && bytes.HasSuffix(header.text(4), []byte("AccessControlException")) {
 			u.client.refusal.Store(hiveerr.New(hiveerr.Permission, "%w; see option %s", headerError(header, u.RemoteAddr()), options.HadoopAuthentication.Key))
 		}
 		u.first = bytes.NewReader(remote.AppendSized(nil, packet))
