@@ -16,7 +16,7 @@ import (
 func sessionFunctions() []declaration {
 	clock := func(r *row, t time.Time) types.Int128 { return wallClock(r.zone, t.Unix(), int64(t.Nanosecond())) }
 	return []declaration{
-		{"current_timestamp now localtimestamp", "() TIMESTAMP", "The time in time_zone at which the statement began.", eachRowWith(usesEnv, func(r *row) { r.out.SetInt128(r.i, clock(r, r.env.Now)) })},
+		{"current_timestamp now localtimestamp", "() TIMESTAMP", "The time in time_zone at which the statement began, to the millisecond.", eachRowWith(usesEnv, func(r *row) { r.out.SetInt128(r.i, clock(r, r.env.Now.Truncate(time.Millisecond))) })},
 		{"current_date curdate", "() DATE", "The date in time_zone on which the statement began.", eachRowWith(usesEnv, func(r *row) { r.setInt(cast.Day(clock(r, r.env.Now))) })},
 		{"proctime", "() TIMESTAMP", "The time in time_zone at which the row is processed.", eachRowWith(usesEnv|volatile, func(r *row) {
 			if r.i == 0 {
