@@ -163,7 +163,7 @@ func (t *bufferedTable) check(ctx context.Context, rows *vector.Batch) error {
 			t.selection[0], checked = uint32(row), &t.view
 			checked.Select(&t.row, t.selection[:])
 		}
-		if err := t.probe.check(t.partition.format, checked); err != nil {
+		if err := t.probe.check(t.partition, checked); err != nil {
 			return err
 		}
 	}
@@ -228,18 +228,19 @@ func (t *bufferedTable) Discard() {
 
 // probe finds out whether a format can hold a row, by encoding it for nobody.
 type probe struct {
-	format format.Format
-	writer format.Writer
-	rows   int
+	partition *partition // stands for its format, whose type may not be comparable
+	writer    format.Writer
+	rows      int
 }
 
-func (p *probe) check(f format.Format, row *vector.Batch) (err error) {
+func (p *probe) check(to *partition, row *vector.Batch) (err error) {
+	f := to.format
 	_, columnar := f.(format.Summarizer)
-	if f != p.format || p.rows%vector.BatchSize == 0 || p.writer == nil && !columnar {
+	if to != p.partition || p.rows%vector.BatchSize == 0 || p.writer == nil && !columnar {
 		if p.writer, err = f.NewWriter(io.Discard); err != nil {
 			return err
 		}
-		p.format = f
+		p.partition = to
 	}
 	p.rows++
 	if !columnar {
