@@ -42,7 +42,7 @@ func (g *Generator) Type(depth int) types.Type {
 	for {
 		t := pick(g, Primitives...)
 		switch shape := g.IntN(5); {
-		case depth == 0:
+		case depth == 0, !g.supports(types.Array(types.String)): // trying nested types in vain takes exponential time
 		case shape == 0:
 			t = types.Array(g.Type(depth - 1))
 		case shape == 1:

@@ -157,11 +157,15 @@ func isJavaSpace(r rune) bool {
 
 type csvEncoder struct {
 	*csv
-	special string // the characters that are doubled
+	special [256]bool // the first bytes of the characters that are doubled, and of line breaks
 }
 
 func (c *csv) newEncoder() (encoder, error) {
-	return &csvEncoder{c, string([]rune{c.quote, c.escape, '\n', '\r'})}, nil
+	e := &csvEncoder{csv: c}
+	for _, r := range []rune{c.quote, c.escape, '\n', '\r'} {
+		e.special[string(r)[0]] = true
+	}
+	return e, nil
 }
 
 func (e *csvEncoder) separator() string { return string(e.comma) }
@@ -177,15 +181,18 @@ func (e *csvEncoder) appendColumn(dst []byte, batch *vector.Batch, row, i int) (
 	if i > 0 {
 		dst = utf8.AppendRune(dst, e.comma)
 	}
-	value := batch.Columns[i].Bytes(row)
-	text := value
+	value, written := batch.Columns[i].Bytes(row), 0
 	dst = utf8.AppendRune(dst, e.quote)
-	for at := bytes.IndexAny(text, e.special); at >= 0; at = bytes.IndexAny(text, e.special) {
-		c, size := utf8.DecodeRune(text[at:])
-		if c == '\n' || c == '\r' {
-			return nil, cannotHold(value, "has a line break")
+	for at, first := range value {
+		if !e.special[first] {
+			continue
 		}
-		dst, text = append(append(dst, text[:at+size]...), text[at:at+size]...), text[at+size:]
+		switch c, size := utf8.DecodeRune(value[at:]); c {
+		case '\n', '\r':
+			return nil, cannotHold(value, "has a line break")
+		case e.quote, e.escape: // the next piece starts with it again
+			dst, written = append(dst, value[written:at+size]...), at
+		}
 	}
-	return utf8.AppendRune(append(dst, text...), e.quote), nil
+	return utf8.AppendRune(append(dst, value[written:]...), e.quote), nil
 }

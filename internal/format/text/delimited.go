@@ -118,7 +118,8 @@ func parseExtendedBoolean(text []byte) (value, ok bool) {
 	return parseTrueOrFalse(text)
 }
 
-// appendBase64OrRaw decodes text that has only the characters of base64, as leniently as Hive, and takes other text as it is.
+// appendBase64OrRaw decodes text that has only the characters of base64, as leniently as Hive.
+// It takes other text, and text that decodes to nothing, as it is.
 func appendBase64OrRaw(dst, text []byte) ([]byte, bool) {
 	if decoded, ok := appendBase64(dst, text); ok {
 		return decoded, true
@@ -143,6 +144,9 @@ func appendBase64OrRaw(dst, text []byte) ([]byte, bool) {
 	}
 	if len(digits)%4 == 1 {
 		digits = digits[:len(digits)-1]
+	}
+	if len(digits) == 0 {
+		return append(dst, text...), true
 	}
 	dst, err := base64.RawStdEncoding.AppendDecode(dst, digits)
 	return dst, err == nil

@@ -53,7 +53,14 @@ func valueCell(data []byte, start, end int) vector.Span {
 }
 
 func notJSON(text []byte, what string) error {
-	return hiveerr.New(hiveerr.Corrupt, "%q is not a well-formed JSON %s, nested at most %d deep", excerpt(text), what, maxJSONDepth)
+	var hint string
+	switch {
+	case skipSpace(text, 0) == len(text):
+		hint = "; set text.null.empty.line to true to read a blank line as a row of NULLs"
+	case bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxJSONDepth:
+		hint = ", or is nested more than " + strconv.Itoa(maxJSONDepth) + " deep"
+	}
+	return hiveerr.New(hiveerr.Corrupt, "%q is not a whole JSON %s on one line%s", excerpt(text), what, hint)
 }
 
 // objectSplitter checks objects and finds the values of their keys.

@@ -35,7 +35,7 @@ func TestReading(t *testing.T) {
 		{commas("serialization.null.format", "-1"), "a:int,b:array<int>", "-1,-1|-10", "null [null,-10]"},
 		{commas(), "a:boolean,b:boolean,c:boolean", "TRUE,fAlse,1", "true false null"},
 		{commas("hive.lazysimple.extended_boolean_literal", "true"), "a:boolean,b:boolean,c:boolean", "T,0,y", "true false null"},
-		{commas(), "a:binary,b:binary,c:binary", "hello,a!,QQ==", `"hell" "YSE=" "QQ=="`},
+		{commas(), "a:binary,b:binary,c:binary,d:binary", "hello,a!,QQ==,A", `"hell" "YSE=" "QQ==" "QQ=="`},
 		{commas(), "a:map<int,string>", `1:a:b|01:c|x:d|\N:e|2`, `{"1":"a:b","2":null}`},
 		{commas(), "a:map<int,int>", strings.Repeat("1:1|2:2|", 20) + "1:3", `{"1":1,"2":2}`},
 		{commas(), "a:uniontype<int,string>", "0|5\n1|x|y\n2|z", `{"0":5}` + "\n" + `{"1":"x|y"}` + "\nnull"},
