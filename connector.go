@@ -67,6 +67,12 @@ func (c *Connector) Connect(ctx context.Context) (driver.Conn, error) {
 	return &conn{session: engine.NewSession()}, nil
 }
 
+// String gives the configuration, in which secrets are masked.
+func (c *Connector) String() string { return c.config.String() }
+
+// GoString is what the verb %#v prints. It masks secrets too.
+func (c *Connector) GoString() string { return "hive.NewConnector(" + c.config.GoString() + ")" }
+
 // Driver returns a [Driver].
 func (c *Connector) Driver() driver.Driver { return Driver{} }
 

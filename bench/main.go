@@ -15,6 +15,7 @@ import (
 
 type settings struct {
 	dir, options string
+	dsn          string
 	scale        float64
 	runs         int
 	only         *regexp.Regexp
@@ -27,6 +28,7 @@ func main() {
 	cache, _ := os.UserCacheDir() // without one, the data goes in the working directory
 	flag.StringVar(&s.dir, "dir", filepath.Join(cache, "hive-bench"), "where the generated data is kept")
 	flag.StringVar(&s.options, "options", "", "options for the driver's data source name, as key=value&key=value")
+	flag.StringVar(&s.dsn, "dsn", "", "a metastore's data source name, for the workloads that need one; they keep the database hive_bench there")
 	flag.Float64Var(&s.scale, "scale", 1, "the scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&s.runs, "runs", 5, "timed runs of each workload, after one that is compared; the fastest counts")
 	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query")
@@ -70,6 +72,9 @@ func run(s settings, profile string) error {
 			return fmt.Errorf("%s: %w", suite.name, err)
 		}
 		failures += failed
+	}
+	if err := runOnMetastore(s); err != nil {
+		return fmt.Errorf("metastore: %w", err)
 	}
 	if failures > 0 {
 		return fmt.Errorf("%d workloads failed or gave other results than DuckDB's", failures)

@@ -6,7 +6,7 @@ const mask = "xxxxx"
 
 var (
 	secretKey   = regexp.MustCompile(`(?i)passw|pwd|secret|token|credential|jwt|[._-]key$`)
-	urlPassword = regexp.MustCompile(`(?s)^(.*?://[^:/]*:|[^:]*:).*@`)
+	urlPassword = regexp.MustCompile(`(?s)^(?:(.*?://[^:/]*:).*|([^:/]*:)[^/].*)@`)
 	urlSecret   = regexp.MustCompile(`(?i)([?&;][^=&;]*(?:passw|pwd|secret|token)[^=&;]*=)[^&;]*`)
 )
 
@@ -15,5 +15,5 @@ func Masked(key, text string) string {
 	if secretKey.MatchString(key) {
 		return mask
 	}
-	return urlSecret.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}"+mask+"@"), "${1}"+mask)
+	return urlSecret.ReplaceAllString(urlPassword.ReplaceAllString(text, "${1}${2}"+mask+"@"), "${1}"+mask)
 }

@@ -3,7 +3,9 @@ package clustertest
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -51,51 +53,75 @@ func TestHungServersObeyTheContext(t *testing.T) {
 	db.Expect("SELECT n FROM t", "7")
 }
 
-// TestServersDieInMidWrite kills each server in turn under one *sql.DB, which keeps overwriting two tables in a transaction.
-func TestServersDieInMidWrite(t *testing.T) {
-	dsn := testenv.Secured(t)
-	t.Cleanup(func() { testenv.Control(t, dsn, "start") })
-	db := pool(t, with(dsn, "lease_timeout", "2 s"))
-	db.Exec(`CREATE TABLE a (version INT); INSERT INTO a VALUES (0); INSERT INTO a VALUES (0);
-		CREATE TABLE b (version INT) PARTITIONED BY (k INT); INSERT INTO b VALUES (0, 1), (0, 2)`)
-	version := 0
-	for _, server := range []string{"metastore", "datanode", "namenode"} {
-		committed, failed := make(chan struct{}, 1), make(chan error)
-		go func() {
-			for {
-				if err := overwrite(t.Context(), db, version+1); err != nil {
-					failed <- err
-					return
-				}
-				if version++; len(committed) == 0 {
-					committed <- struct{}{}
-				}
-			}
-		}()
-		select {
-		case <-committed:
-		case err := <-failed:
-			t.Fatalf("before the %s was killed: %v", server, err)
-		}
-		testenv.Control(t, dsn, "kill", server)
-		failure := <-failed
-		t.Logf("without the %s, after version %d: %v", server, version, failure)
-		testenv.Control(t, dsn, "start")
-
-		whole := func(v int) string { return strings.ReplaceAll("v 0; v 0; v 1; v 2", "v", fmt.Sprint(v)) }
-		const both = "SELECT version, 0 AS k FROM a UNION ALL SELECT version, k FROM b ORDER BY k"
-		got := strings.Join(db.Rows(both), "; ")
-		if got == whole(version+1) && hiveerr.Is(failure, hiveerr.UnknownOutcome) {
-			version++
-		} else if got != whole(version) {
-			t.Fatalf("version %d was acknowledged, and the tables hold %s", version, got)
-		}
-		pool(t, dsn).Expect(both, whole(version))
-	}
-	must(t, overwrite(t.Context(), db, version+1))
+// overwriter keeps replacing two tables of its own in one transaction, with a version that counts up.
+type overwriter struct {
+	db           sqltest.DB
+	a, b         string
+	acknowledged int
+	failure      error
 }
 
-func overwrite(ctx context.Context, db sqltest.DB, version int) error {
-	_, err := db.Pool.ExecContext(ctx, "BEGIN; INSERT OVERWRITE a SELECT $1 FROM a; INSERT OVERWRITE b SELECT $1, k FROM b; COMMIT", version)
-	return err
+func (o *overwriter) sql(text string) string {
+	return strings.NewReplacer("{a}", o.a, "{b}", o.b).Replace(text)
+}
+
+func (o *overwriter) commit() bool {
+	_, o.failure = o.db.Pool.ExecContext(o.db.T.Context(),
+		o.sql("BEGIN; INSERT OVERWRITE {a} SELECT $1 FROM {a}; INSERT OVERWRITE {b} SELECT $1, k FROM {b}; COMMIT"), o.acknowledged+1)
+	if o.failure == nil {
+		o.acknowledged++
+	}
+	return o.failure == nil
+}
+
+// check has a reader find the tables wholly at the acknowledged version, or at the next if its outcome was not known.
+func (o *overwriter) check(t *testing.T, reader sqltest.DB) {
+	t.Helper()
+	whole := func(v int) string { return strings.ReplaceAll("v 0; v 0; v 1; v 2", "v", fmt.Sprint(v)) }
+	got := strings.Join(reader.Rows(o.sql("SELECT version, 0 AS k FROM {a} UNION ALL SELECT version, k FROM {b} ORDER BY k")), "; ")
+	if got == whole(o.acknowledged+1) && hiveerr.Is(o.failure, hiveerr.UnknownOutcome) {
+		o.acknowledged++
+	} else if got != whole(o.acknowledged) {
+		t.Fatalf("version %d was acknowledged, the next failed with %v, and the tables hold %s", o.acknowledged, o.failure, got)
+	}
+	o.failure = nil
+}
+
+// TestServersDieInMidWrite kills each server in turn under one *sql.DB, whose writers are then at different steps.
+func TestServersDieInMidWrite(t *testing.T) {
+	dsn := with(testenv.Secured(t), options.LeaseTimeout.Key, "5 s")
+	t.Cleanup(func() { testenv.Control(t, dsn, "start") })
+	db := pool(t, dsn)
+	writers := make([]*overwriter, 4)
+	for i := range writers {
+		writers[i] = &overwriter{db: db, a: fmt.Sprint("a", i), b: fmt.Sprint("b", i)}
+		db.Exec(writers[i].sql(`BEGIN; CREATE TABLE {a} (version INT); INSERT INTO {a} VALUES (0), (0);
+			CREATE TABLE {b} (version INT) PARTITIONED BY (k INT); INSERT INTO {b} VALUES (0, 1), (0, 2); COMMIT`))
+	}
+	for _, server := range []string{"metastore", "datanode", "namenode", ""} {
+		var started, ended sync.WaitGroup
+		for _, w := range writers {
+			started.Add(1)
+			ended.Go(func() {
+				if !w.commit() {
+					t.Errorf("with every server running: %v", w.failure)
+				}
+				for started.Done(); server != "" && w.failure == nil; {
+					w.commit()
+				}
+			})
+		}
+		if started.Wait(); server == "" {
+			break
+		}
+		time.Sleep(rand.N(300 * time.Millisecond))
+		testenv.Control(t, dsn, "kill", server)
+		ended.Wait()
+		testenv.Control(t, dsn, "start")
+		for _, w := range writers {
+			t.Logf("without the %s, after version %d: %v", server, w.acknowledged, w.failure)
+			w.check(t, db)
+			w.check(t, pool(t, dsn))
+		}
+	}
 }

@@ -43,13 +43,14 @@ func TestSiteFiles(t *testing.T) {
 	})
 	hive := siteDir(t, map[string]string{
 		"hive-site.xml": property("dfs.replication", "3") + property("hive.metastore.failure.retries", "8") +
-			property("metastore.catalog.default", "${system:user.name}-${unknown}") + property("javax.jdo.option.ConnectionPassword", "hush"),
+			property("metastore.catalog.default", "${system:user.name}-${unknown}") + property("javax.jdo.option.ConnectionPassword", "hush") +
+			property("metastore.thrift.uris", "thrift://ms:1"),
 	})
 	dsn := testenv.With(testenv.With(t.TempDir()+"?dfs.blocksize=2m", "hadoop-conf-dir", hadoop), "hive-conf-dir", hive)
 	testenv.Equal(t, maps.Collect(testenv.Open(t, dsn).Options.Given()), map[string]string{
 		"fs.defaultfs": "hdfs://prod", "dfs.replication": "3", "dfs.blocksize": "2m", "hive.metastore.failure.retries": "7",
 		"dfs.namenode.rpc-address.prod.a": "nn1:8020", "dfs.ha.namenodes.prod": "a", "metastore.catalog.default": "ann-${unknown}",
-		"user": "ann", "hadoop-conf-dir": hadoop, "hive-conf-dir": hive,
+		"hive.metastore.uris": "thrift://ms:1", "user": "ann", "hadoop-conf-dir": hadoop, "hive-conf-dir": hive,
 	})
 
 	t.Setenv("HADOOP_CONF_DIR", hadoop)

@@ -38,7 +38,7 @@ func (s *Session) place(r request) (place, error) {
 		}
 	case *syntax.Insert, *syntax.Update, *syntax.Delete, *syntax.Merge:
 	case *syntax.CreateTable:
-		if n.Query == nil {
+		if n.Query == nil || n.Temporary {
 			return place{reason: "it reads no rows"}, nil
 		}
 		r.statement = &Statement{syntax: n.Query}

@@ -43,6 +43,9 @@ func (s *Session) asPointQuery(root plan.Node) *pointQuery {
 		id, values := keyOf(filter)
 		i := slices.IndexFunc(columns, func(c plan.Column) bool { return c.ID == id })
 		if i < 0 || types.FieldIndex(table.Table.Columns, columns[i].Name) < 0 || slices.Contains(request.Keys, columns[i].Name) || hasList && len(values) > 1 {
+			if readsOnlyKeys(filter, table) && !options.LookupTTL.Given(table.Options) {
+				return nil // the index would load partitions that the scan prunes
+			}
 			continue
 		}
 		request.Keys, q.keys, hasList = append(request.Keys, columns[i].Name), append(q.keys, values), hasList || len(values) > 1
@@ -61,6 +64,14 @@ func (s *Session) asPointQuery(root plan.Node) *pointQuery {
 		return nil // the scan does as well, or reports the cause
 	}
 	return q
+}
+
+// readsOnlyKeys reports whether a filter reads no column of the table but its partition keys.
+func readsOnlyKeys(filter *expr.Expr, table *plan.Scan) bool {
+	read := plan.ColumnSet{}
+	read.Add(filter)
+	columns := read.Keep(slices.Concat(table.Output, table.FilterOnly))
+	return len(columns) > 0 && !slices.ContainsFunc(columns, func(c plan.Column) bool { return types.FieldIndex(table.Table.KeyColumns(), c.Name) < 0 })
 }
 
 func onlyScan(node plan.Node) *plan.Scan {

@@ -20,7 +20,11 @@ import (
 // The protocol has no nested types, and Spark prints their values without escaping the strings in them. So the driver asks
 // for the types first, and has the query encode each such value as JSON in which every primitive is a string.
 
-var zonelessTimestamp = regexp.MustCompile(`([<,:]timestamp)_ntz([>,])`)
+// Spark's own types that may stand within a nested one.
+var (
+	zonelessTimestamp = regexp.MustCompile(`([<,:]timestamp)_ntz([>,])`)
+	interval          = regexp.MustCompile(`([<,:])interval[a-z ]*([>,])`)
+)
 
 // describe returns the columns of a query, without running it. A type that Hive lacks is given as VOID.
 func (s *Session) describe(ctx context.Context, query string) (columns []types.Field, err error) {
@@ -37,7 +41,8 @@ func (s *Session) describe(ctx context.Context, query string) (columns []types.F
 			break
 		}
 		for row := range batch.Len {
-			t, _ := types.Parse(zonelessTimestamp.ReplaceAllString(string(batch.Columns[1].Bytes(row)), "$1$2"))
+			text := zonelessTimestamp.ReplaceAllString(string(batch.Columns[1].Bytes(row)), "$1$2")
+			t, _ := types.Parse(interval.ReplaceAllString(text, "${1}string$2"))
 			columns = append(columns, types.Field{Name: string(batch.Columns[0].Bytes(row)), Type: t})
 		}
 	}

@@ -3,6 +3,7 @@ package hs2
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/apache/thrift/lib/go/thrift"
 
@@ -88,7 +89,11 @@ func (s *Session) Rows(ctx context.Context) (*Rows, error) {
 	rows := &Rows{session: s, limit: firstFetch}
 	for _, column := range reply[2].Fields()[1].Items() {
 		described := column.Fields()
-		rows.Columns = append(rows.Columns, types.Field{Name: described[1].Text(), Type: columnType(described[2].Fields()[1].Items())})
+		name := described[1].Text()
+		if !s.spark { // Hive puts the table's name first
+			name = name[strings.LastIndexByte(name, '.')+1:]
+		}
+		rows.Columns = append(rows.Columns, types.Field{Name: name, Type: columnType(described[2].Fields()[1].Items())})
 	}
 	if rows.Columns == nil {
 		return nil, nil //nolint:nilnil // documented

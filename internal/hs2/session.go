@@ -204,7 +204,7 @@ func (s *Session) run(ctx context.Context, sql string) (wire.Object, error) {
 	s.running, s.operation = true, wire.Value{}
 	reply, err := s.call(ctx, "ExecuteStatement", wire.Object{1: s.handle, 2: wire.Text(sql), 4: wire.Bool(true)})
 	if err != nil {
-		s.running = hiveerr.Is(err, hiveerr.Canceled) || hiveerr.Is(err, hiveerr.Unavailable)
+		s.running = hiveerr.Is(err, hiveerr.Canceled) || hiveerr.Is(err, hiveerr.Unavailable) || hiveerr.Is(err, hiveerr.Corrupt)
 		return nil, err
 	}
 	s.operation = reply[2]

@@ -69,7 +69,7 @@ func (*Foreign) statement() {}
 // several statements, and for one that is about the session or its transaction, which no other engine may take over.
 func ParseForeign(sql string, refusal error) (*Script, error) {
 	script, err := parse(sql, func(p *parser) *Script {
-		if p.atAny("set", "reset", "use", "begin", "start", "commit", "rollback", "savepoint", "release", "end") || p.atStatementEnd() {
+		if p.atSessionStatement() || p.atStatementEnd() {
 			p.expected("a statement")
 		}
 		statement, template := p.template(func() Statement { return p.foreign(refusal) })
@@ -80,6 +80,15 @@ func ParseForeign(sql string, refusal error) (*Script, error) {
 		return nil, refusal
 	}
 	return script, nil
+}
+
+func (p *parser) atSessionStatement() bool {
+	for i := 1; p.at("create") && i <= 4; i++ { // CREATE OR REPLACE GLOBAL TEMPORARY
+		if p.peek(i).is("temporary") || p.peek(i).is("temp") {
+			return true
+		}
+	}
+	return p.atAny("set", "reset", "use", "add", "declare", "cache", "begin", "start", "commit", "rollback", "savepoint", "release", "end")
 }
 
 func (p *parser) foreign(refusal error) *Foreign {
