@@ -7,9 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -103,12 +101,14 @@ func (c *Client) Open(ctx context.Context, settings options.Set, database string
 }
 
 // sparkSettings make Spark read literals, show values and overwrite partitions as the driver does.
-var sparkSettings = map[string]string{
-	"spark.sql.session.timeZone":               "UTC", // which has no gaps, so that every wall clock is kept
-	"spark.sql.datetime.java8API.enabled":      "true",
-	"spark.sql.parser.escapedStringLiterals":   "false",
-	"spark.sql.sources.partitionOverwriteMode": "dynamic",
-	"spark.sql.debug.maxToStringFields":        "1000000",
+func sparkSettings(settings options.Set) map[string]string {
+	return map[string]string{
+		"spark.sql.session.timeZone":               options.ParquetTimeZone.Get(settings).String(),
+		"spark.sql.datetime.java8API.enabled":      "true",
+		"spark.sql.parser.escapedStringLiterals":   "false",
+		"spark.sql.sources.partitionOverwriteMode": "dynamic",
+		"spark.sql.debug.maxToStringFields":        "1000000",
+	}
 }
 
 func (s *Session) open(ctx context.Context, settings options.Set, database string, tuning map[string]string) error {
@@ -132,9 +132,9 @@ func (s *Session) open(ctx context.Context, settings options.Set, database strin
 	if s.spark = strings.Contains(product, "Spark") || strings.Contains(product, "Kyuubi"); !s.spark {
 		return nil
 	}
-	for _, key := range slices.Sorted(maps.Keys(sparkSettings)) {
+	for key, text := range sparkSettings(settings) {
 		if _, chosen := tuning[key]; !chosen {
-			if _, err := s.run(ctx, "SET "+key+"="+sparkSettings[key]); err != nil {
+			if _, err := s.run(ctx, "SET "+key+"="+text); err != nil {
 				return err
 			}
 		}

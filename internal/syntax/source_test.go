@@ -55,3 +55,17 @@ func TestForeignStatements(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParseForeign(f *testing.F) {
+	f.Add("SELECT f(x -> :a), y:path, $1 LIMIT ?;")
+	f.Fuzz(func(t *testing.T, sql string) {
+		if script, err := syntax.ParseForeign(sql, errors.ErrUnsupported); err == nil {
+			_, _ = script.Templates[0].Fill(func(index int, _ bool) (string, error) {
+				if index >= len(script.Parameters) {
+					t.Errorf("parameter %d is not among the script's %d", index, len(script.Parameters))
+				}
+				return "", nil
+			})
+		}
+	})
+}
