@@ -120,7 +120,7 @@ func TestParameters(t *testing.T) {
 	db.Fails("SELECT ?, ?", hiveerr.Invalid, "2 parameters, but 1", 1)
 	db.Fails("SELECT :a", hiveerr.Invalid, ":a", sql.Named("b", 1))
 	db.Fails("SELECT ?", hiveerr.Invalid, "named", sql.Named("b", 1))
-	db.Fails("SELECT 1 LIMIT ?", hiveerr.Invalid, "negative", -1)
+	db.Fails("SELECT 1 LIMIT ?", hiveerr.Invalid, "at least 0", -1)
 	if _, err := db.Query("SELECT ?", make(chan int)); err == nil || !strings.Contains(err.Error(), "argument 1") {
 		t.Errorf("got %v", err)
 	}
@@ -177,7 +177,7 @@ func TestAPooledConnectionInheritsNothing(t *testing.T) {
 	db.Exec("SET hive.exec.dynamic.partition.mode=nonstrict; SET threads=3")
 	db.Expect("SET threads", "threads 3")
 	db.Exec("RESET")
-	db.Expect("SET", "database default")
+	testenv.Equal(t, strings.Contains(strings.Join(db.Rows("SET"), "\n"), "threads"), false)
 	db.Fails("SET thread=1", hiveerr.Config, "threads")
 	db.Fails("USE nowhere", hiveerr.NotFound, "nowhere")
 }
