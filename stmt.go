@@ -40,9 +40,16 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	args, records := cutRecordRows(args)
 	run, err := s.start(ctx, args)
 	if err != nil {
 		return nil, err
+	}
+	if records != nil {
+		if err := records.open(run); err != nil {
+			return nil, err
+		}
+		return records, nil
 	}
 	r := &rows{run: run}
 	if err := r.open(); err != nil {
