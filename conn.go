@@ -35,7 +35,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 	if err != nil {
 		return nil, err
 	}
-	return &stmt{c.session, script}, nil
+	return &stmt{session: c.session, script: script}, nil
 }
 
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
@@ -43,7 +43,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 	if err != nil {
 		return nil, err
 	}
-	return (&stmt{c.session, script}).ExecContext(ctx, args)
+	return (&stmt{session: c.session, script: script}).ExecContext(ctx, args)
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -51,7 +51,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	if err != nil {
 		return nil, err
 	}
-	return (&stmt{c.session, script}).QueryContext(ctx, args)
+	return (&stmt{session: c.session, script: script}).QueryContext(ctx, args)
 }
 
 // CheckNamedValue lets every value through. The statement converts them, slices, maps and structs included.
@@ -66,8 +66,8 @@ func (c *conn) ResetSession(ctx context.Context) error {
 	return nil
 }
 
-// IsValid keeps a connection with an unfinished BEGIN out of the pool, where it would hold its locks.
-func (c *conn) IsValid() bool { return !c.session.InTransaction() }
+// IsValid keeps a connection with an unfinished BEGIN or a named lock out of the pool, where it would hold its locks.
+func (c *conn) IsValid() bool { return !c.session.InTransaction() && !c.session.HoldsLock() }
 
 func (c *conn) Close() error {
 	err := c.session.Reset(context.Background())

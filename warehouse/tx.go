@@ -16,6 +16,8 @@ type Tx struct {
 	view  *View
 	inner *commit.Tx
 
+	savepoints []savepoint // the oldest first
+
 	depth    int // of calls of Do and Flush
 	buffers  []Buffer
 	failure  error // of a buffer, whose statements had already succeeded
@@ -176,10 +178,15 @@ func notify(callback func()) {
 // Rollback undoes the changes. It does nothing once the transaction has ended.
 // It always succeeds: what cannot be cleared away at once is out of sight, and is cleared later.
 func (tx *Tx) Rollback(ctx context.Context) error {
+	tx.discardBuffers()
+	tx.savepoints, tx.before, tx.onCommit = nil, nil, nil
+	tx.inner.Rollback(ctx)
+	return nil
+}
+
+func (tx *Tx) discardBuffers() {
 	for _, buffer := range tx.buffers {
 		buffer.Discard()
 	}
-	tx.buffers, tx.before, tx.onCommit = nil, nil, nil
-	tx.inner.Rollback(ctx)
-	return nil
+	tx.buffers = nil
 }

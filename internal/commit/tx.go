@@ -39,10 +39,10 @@ type Tx struct {
 
 	mu        sync.Mutex
 	session   *session
-	holders   int      // of the snapshot and the staged files: the transaction until it ends, and its frozen views
-	count     int      // of changes
-	undo      []func() // for those of the statements in progress
-	depth     int
+	holders   int                        // of the snapshot and the staged files: the transaction until it ends, and its frozen views
+	count     int                        // of changes
+	undo      []func()                   // for those since the first mark
+	depth     int                        // of marks
 	fetched   map[catalog.TableName]bool // whether their partitions were too
 	locations map[string]bool            // of those tables
 }
@@ -119,27 +119,43 @@ func (tx *Tx) HasChanges() bool {
 
 // Do runs a statement, and takes its changes back if it fails or panics. Calls may nest, but not overlap otherwise.
 func (tx *Tx) Do(statement func() error) (err error) {
-	tx.mu.Lock()
-	tx.depth++
-	start := len(tx.undo)
-	tx.mu.Unlock()
+	mark := tx.Mark()
 	defer func() {
-		var undo []func()
-		tx.mu.Lock()
 		if err != nil {
-			undo, tx.undo = slices.Clone(tx.undo[start:]), tx.undo[:start]
-			tx.count -= len(undo)
+			tx.UndoTo(mark)
 		}
-		if tx.depth--; tx.depth == 0 {
-			tx.undo = nil
-		}
-		tx.mu.Unlock()
-		for _, undo := range slices.Backward(undo) {
-			undo()
-		}
+		tx.Unmark()
 	}()
 	defer hiveerr.Recover(&err)
 	return statement()
+}
+
+// Mark returns a point that [Tx.UndoTo] can go back to, until the matching [Tx.Unmark].
+func (tx *Tx) Mark() int {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	tx.depth++
+	return len(tx.undo)
+}
+
+// Unmark gives up the latest mark.
+func (tx *Tx) Unmark() {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if tx.depth--; tx.depth == 0 {
+		tx.undo = nil
+	}
+}
+
+// UndoTo takes back the changes since a mark.
+func (tx *Tx) UndoTo(mark int) {
+	tx.mu.Lock()
+	undo := slices.Clone(tx.undo[mark:])
+	tx.undo, tx.count = tx.undo[:mark], tx.count-len(undo)
+	tx.mu.Unlock()
+	for _, undo := range slices.Backward(undo) {
+		undo()
+	}
 }
 
 func (tx *Tx) key(ctx context.Context, path string) (string, error) {

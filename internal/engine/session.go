@@ -19,7 +19,8 @@ import (
 type Session struct {
 	*Engine
 	*settings
-	tx        *transaction // nil outside a transaction
+	tx        *transaction             // nil outside a transaction
+	locks     map[string]*warehouse.Tx // the holders of named locks
 	keyBuffer []types.Value
 	watch     *exec.Watch       // of the statement that is starting, if it is traced
 	spelling  map[string]string // how SET wrote each key, which matters to Spark
@@ -28,8 +29,9 @@ type Session struct {
 // NewSession returns a session with the connector's settings.
 func (e *Engine) NewSession() *Session { return &Session{Engine: e, settings: e.defaults} }
 
-// Reset undoes USE and SET, and rolls back any transaction.
+// Reset undoes USE and SET, releases named locks, and rolls back any transaction.
 func (s *Session) Reset(ctx context.Context) error {
+	s.releaseLocks(ctx)
 	if s.settings = s.defaults; s.tx == nil {
 		return nil
 	}
@@ -92,6 +94,17 @@ func (s *Session) Run(ctx context.Context, statement *Statement, parameters []ty
 		return result, s.Commit(ctx)
 	case *syntax.Rollback:
 		return result, s.Rollback(ctx)
+	case *syntax.Savepoint:
+		return result, s.savepoint(ctx, n)
+	case *syntax.EndSavepoint:
+		return result, s.endSavepoint(n)
+	case *syntax.LockTables:
+		return result, s.lockTables(ctx, n)
+	case *syntax.NamedLock:
+		if n.Release {
+			return result, s.releaseLock(ctx, n.Name)
+		}
+		return result, s.acquireLock(ctx, n.Name)
 	case *syntax.Refresh:
 		s.Lookups.Clear()
 		return result, nil

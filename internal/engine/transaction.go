@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/trace"
 	"github.com/hivedriver/hive/warehouse"
@@ -45,11 +46,33 @@ func (s *Session) Rollback(ctx context.Context) error { return s.end(ctx, (*ware
 func (s *Session) end(ctx context.Context, how func(*warehouse.Tx, context.Context) error) (err error) {
 	defer hiveerr.Recover(&err)
 	if s.tx == nil {
-		return hiveerr.New(hiveerr.Invalid, "no transaction is open; on a pool of connections, use DB.Begin or DB.Conn")
+		return errNoTransaction()
 	}
 	tx := s.tx
 	s.tx = nil
 	return how(tx.Tx, trace.With(ctx, s.Tracer))
+}
+
+func errNoTransaction() error {
+	return hiveerr.New(hiveerr.Invalid, "no transaction is open; on a pool of connections, use DB.Begin or DB.Conn")
+}
+
+func (s *Session) savepoint(ctx context.Context, n *syntax.Savepoint) error {
+	if s.tx == nil {
+		return errNoTransaction()
+	}
+	return s.tx.Savepoint(ctx, n.Name)
+}
+
+func (s *Session) endSavepoint(n *syntax.EndSavepoint) error {
+	switch {
+	case s.tx == nil:
+		return errNoTransaction()
+	case n.Rollback:
+		s.tx.inserts = nil
+		return s.tx.RollbackTo(n.Name)
+	}
+	return s.tx.Release(n.Name)
 }
 
 // view returns what a query is to see, whatever statements follow while it is read. It must be closed.

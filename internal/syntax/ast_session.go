@@ -40,6 +40,32 @@ type Commit struct{ statementNode }
 // Rollback is ROLLBACK.
 type Rollback struct{ statementNode }
 
+// Savepoint is SAVEPOINT name.
+type Savepoint struct {
+	statementNode
+	Name string
+}
+
+// EndSavepoint is ROLLBACK TO [SAVEPOINT] name, or RELEASE SAVEPOINT name.
+type EndSavepoint struct {
+	statementNode
+	Name     string
+	Rollback bool
+}
+
+// LockTables is LOCK TABLE name, ... [EXCLUSIVE].
+type LockTables struct {
+	statementNode
+	Tables []TableName
+}
+
+// NamedLock is ACQUIRE LOCK 'name' or RELEASE LOCK 'name'.
+type NamedLock struct {
+	statementNode
+	Name    string
+	Release bool
+}
+
 // Analyze is ANALYZE TABLE ... COMPUTE STATISTICS.
 type Analyze struct {
 	statementNode

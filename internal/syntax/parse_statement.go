@@ -6,8 +6,8 @@ import (
 )
 
 // foreignStatements holds the first words of Hive's statements that have no meaning here.
-var foreignStatements = wordSet(`abort add cache compile dfs export grant import kill list lock release reload repl
-	revoke savepoint uncache unlock`)
+var foreignStatements = wordSet(`abort add cache compile dfs export grant import kill list lock reload repl
+	revoke uncache unlock`)
 
 func (p *parser) statement() Statement {
 	node := statementNode{p.node()}
@@ -64,10 +64,24 @@ func (p *parser) sessionStatement(node statementNode) Statement {
 		p.acceptAny("work", "transaction")
 		return &Commit{node}
 	case p.accept("rollback"):
-		if p.acceptAny("work", "transaction"); p.at("to") {
-			p.unsupported("ROLLBACK TO SAVEPOINT")
+		if p.acceptAny("work", "transaction"); p.accept("to") {
+			p.accept("savepoint")
+			return &EndSavepoint{node, p.name(), true}
 		}
 		return &Rollback{node}
+	case p.accept("savepoint"):
+		return &Savepoint{node, p.name()}
+	case p.accept("acquire", "lock"):
+		return &NamedLock{node, p.text(), false}
+	case p.accept("release", "lock"):
+		return &NamedLock{node, p.text(), true}
+	case p.accept("release"):
+		p.accept("savepoint")
+		return &EndSavepoint{node, p.name(), false}
+	case p.accept("lock", "table"):
+		lock := &LockTables{node, list(p, p.tableName)}
+		p.accept("exclusive")
+		return lock
 	case p.accept("analyze"):
 		return p.analyze(node)
 	case p.accept("refresh"):
