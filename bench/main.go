@@ -31,11 +31,19 @@ func main() {
 	flag.StringVar(&s.dsn, "dsn", "", "a metastore's data source name, for the workloads that need one; they keep the database hive_bench there")
 	flag.Float64Var(&s.scale, "scale", 1, "the scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&s.runs, "runs", 5, "timed runs of each workload, after one that is compared; the fastest counts")
-	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query")
+	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query; with -random, why DuckDB refused one")
 	only := flag.String("only", "", "a regular expression for the workloads to run, such as tpch/ or scan/")
 	profile := flag.String("cpuprofile", "", "write a profile of the driver alone to this file")
 	generator := flag.String("generator", "dbgen", "whose tables queries given as arguments read: dbgen or dsdgen")
+	random := flag.Uint64("random", 0, "compare the answers to so many random queries, in place of the workloads")
+	seed := flag.Uint64("seed", 0, "the seed of the first random query")
 	flag.Parse()
+	if *random > 0 {
+		if err := compareRandom(s, *seed, *random); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if flag.NArg() > 0 {
 		suites = []suite{{name: "given", generator: *generator}}
 		for i, text := range flag.Args() {

@@ -24,6 +24,8 @@ type Execution struct {
 	View    *warehouse.View
 	Env     *expr.Env
 	Workers int
+	// BatchSize, if not 0, is the most rows in a batch that a node gives.
+	BatchSize int
 	// Lookups serves joins FOR SYSTEM_TIME AS OF.
 	Lookups *lookup.Cache
 	// Uncommitted says that the view has changes that Lookups cannot see.
@@ -104,11 +106,16 @@ func (s *scope) source(node plan.Node, filters []runtimeFilter) source {
 }
 
 // open starts a node. It may drop rows that fail the filters, which its consumer would drop anyway.
-func (s *scope) open(node plan.Node, filters []runtimeFilter) ([]stream, error) {
+func (s *scope) open(node plan.Node, filters []runtimeFilter) (streams []stream, err error) {
 	if s.Profile != nil {
-		return s.Profile.measure(node, func() ([]stream, error) { return s.start(node, filters) })
+		streams, err = s.Profile.measure(node, func() ([]stream, error) { return s.start(node, filters) })
+	} else {
+		streams, err = s.start(node, filters)
 	}
-	return s.start(node, filters)
+	for i := 0; s.BatchSize > 0 && i < len(streams); i++ {
+		streams[i] = inPieces(streams[i], s.BatchSize)
+	}
+	return streams, err
 }
 
 func (s *scope) start(node plan.Node, filters []runtimeFilter) ([]stream, error) {
