@@ -23,11 +23,27 @@ func (x *hashedIndex) reserve(n int) {
 	x.slots, x.shift = make([]uint64, 1<<width), uint8(64-width)
 	for _, slot := range old {
 		if slot != 0 {
-			position := slot >> x.shift
-			for x.slots[position] != 0 {
-				position = (position + 1) & uint64(len(x.slots)-1)
-			}
-			x.slots[position] = slot
+			x.place(slot)
+		}
+	}
+}
+
+func (x *hashedIndex) place(slot uint64) {
+	position := slot >> (x.shift & 63)
+	for x.slots[position] != 0 {
+		position = (position + 1) & uint64(len(x.slots)-1)
+	}
+	x.slots[position] = slot
+}
+
+// adopt indexes n distinct keys under their row numbers.
+func (x *hashedIndex) adopt(keys []*vector.Vector, n int) {
+	x.reserve(n)
+	var hasher Hasher
+	for start := 0; start < n; start += vector.BatchSize {
+		part := (&vector.Batch{Columns: keys}).Slice(start, min(n-start, vector.BatchSize))
+		for row, hash := range hasher.Hash(part.Columns, part.Len) {
+			x.place(hash>>32<<32 | uint64(start+row+1))
 		}
 	}
 }
@@ -108,6 +124,9 @@ func (p *probe) keepEqual(column, key *vector.Vector, rows, ids []uint32) []uint
 			return a[at[row]] == b[ids[row]]
 		})
 	case layout == types.LayoutBytes:
+		if len(key.Data) > cachedBytes {
+			p.touchTexts(key, rows, ids)
+		}
 		same = p.keep(rows, func(row uint32) bool {
 			if nullable && (values.IsNull(int(at[row])) || key.IsNull(int(ids[row]))) {
 				return values.IsNull(int(at[row])) == key.IsNull(int(ids[row]))
@@ -119,6 +138,18 @@ func (p *probe) keepEqual(column, key *vector.Vector, rows, ids []uint32) []uint
 		same = p.keep(rows, func(row uint32) bool { return vector.Compare(values, int(at[row]), key, int(ids[row])) == 0 })
 	}
 	return rows[:same]
+}
+
+// cachedBytes is about what stays in a core's own cache.
+const cachedBytes = 256 << 10
+
+// touchTexts reads the start of each row's key without a branch, so that the cache misses overlap.
+func (p *probe) touchTexts(key *vector.Vector, rows, ids []uint32) {
+	spans, data, touched := key.Spans, key.Data, uint64(0)
+	for _, row := range rows {
+		touched += uint64(data[min(int(spans[ids[row]].Start), len(data)-1)])
+	}
+	p.touched = touched
 }
 
 // keep is small enough to be inlined together with its test.

@@ -18,6 +18,7 @@ type integerIndex struct {
 	base   int64
 
 	slots []integerSlot // in use if not empty
+	shift uint8         // leaves the leading bits of a hash, which are its position
 }
 
 type integerSlot struct {
@@ -120,10 +121,10 @@ func (x *integerIndex) insertHashed(values []int64, ids []uint32, keys []int64) 
 
 // touch sets each value's first position. It also reads those slots, without a branch, so that the cache misses overlap.
 func (x *integerIndex) touch(values []int64, positions []uint32) {
-	slots, mask := x.slots, uint64(len(x.slots)-1)
+	slots, shift := x.slots, x.shift&63
 	positions = positions[:len(values)]
 	for i, value := range values {
-		position := mix(0, uint64(value)) & mask
+		position := mix(0, uint64(value)) >> shift
 		positions[i] = uint32(position) | slots[position].id&(1<<31)
 	}
 }
@@ -152,9 +153,8 @@ func (x *integerIndex) makeRoom(more int, keys *vector.Vector) {
 		}
 		x.direct, x.base, x.slots = vector.Resize(x.direct, size), base, nil
 		clear(x.direct)
-	} else {
-		x.slots, x.direct = vector.Resize(x.slots, 1<<bits.Len(uint(hashedNeed))), nil
-		clear(x.slots)
+	} else if x.growSlots(hashedNeed) {
+		return
 	}
 	for id, value := range keys.Ints {
 		switch {
@@ -162,9 +162,31 @@ func (x *integerIndex) makeRoom(more int, keys *vector.Vector) {
 		case x.direct != nil:
 			x.direct[value-x.base] = uint32(id) + 1
 		default:
-			*x.slotFrom(uint32(mix(0, uint64(value))), value) = integerSlot{value, uint32(id) + 1}
+			x.place(integerSlot{value, uint32(id) + 1})
 		}
 	}
+}
+
+// growSlots makes more than need slots. It reports whether there were old ones, whose keys it then moves, in order of position.
+func (x *integerIndex) growSlots(need int) (moved bool) {
+	old, width := x.slots, bits.Len(uint(need))
+	if len(old) > 0 {
+		x.slots = make([]integerSlot, 1<<width)
+	} else {
+		x.slots = vector.Resize(old, 1<<width)
+		clear(x.slots)
+	}
+	x.direct, x.shift = nil, uint8(64-width)
+	for _, slot := range old {
+		if slot.id != 0 {
+			x.place(slot)
+		}
+	}
+	return len(old) > 0
+}
+
+func (x *integerIndex) place(slot integerSlot) {
+	*x.slotFrom(uint32(mix(0, uint64(slot.key))>>(x.shift&63)), slot.key) = slot
 }
 
 func (x *integerIndex) find(column *vector.Vector, ids []uint32) {
@@ -189,13 +211,4 @@ func (x *integerIndex) find(column *vector.Vector, ids []uint32) {
 			ids[i] = x.null
 		}
 	}
-}
-
-// Bounds returns the least and greatest of values, which is not empty.
-func Bounds(values []int64) (least, greatest int64) {
-	least, greatest = values[0], values[0]
-	for _, value := range values {
-		least, greatest = min(least, value), max(greatest, value)
-	}
-	return least, greatest
 }

@@ -3,6 +3,8 @@
 package keytable
 
 import (
+	"slices"
+
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -16,15 +18,16 @@ type Table struct {
 	keys    []*vector.Vector
 	len     int
 	resets  int
-	integer *integerIndex // for one key of at most 64 bits; other keys use hashed
-	hashed  hashedIndex
+	integer *integerIndex // for one key of at most 64 bits
+	packed  *packedIndex  // for several that fit one word; keys is then filled only on demand
+	hashed  hashedIndex   // for all others
 	own     Finder
 }
 
 // New returns an empty table. With no key columns, all rows have the same key.
 func New(keys []types.Type) *Table {
 	t := &Table{keys: vector.NewBatch(keys...).Columns}
-	if len(keys) == 1 && keys[0].Layout() == types.LayoutInteger && !keys[0].IsWide() {
+	if len(keys) == 1 && isNarrowInteger(t.keys[0]) {
 		t.integer = &integerIndex{null: Absent}
 	}
 	t.own.table = t
@@ -35,13 +38,33 @@ func New(keys []types.Type) *Table {
 func (t *Table) Len() int { return t.len }
 
 // Keys returns flat columns whose row i is the key numbered i. They are valid until the table changes.
-func (t *Table) Keys() []*vector.Vector { return t.keys }
+// The first call after a change is itself one.
+func (t *Table) Keys() []*vector.Vector {
+	for t.packed != nil && t.keys[0].Len < t.len {
+		start := t.keys[0].Len
+		for i, column := range t.own.Keys(start, min(t.len-start, vector.BatchSize)) {
+			t.keys[i].Append(column, nil)
+		}
+	}
+	return t.keys
+}
+
+// Freeze promises that no key will be added, so that the dictionaries that [Finder.Keys] gives last.
+func (t *Table) Freeze() {
+	for i := 0; t.packed != nil && i < len(t.packed.fields); i++ {
+		if values := t.packed.fields[i].values; values != nil {
+			for _, key := range values.keys {
+				key.Freeze()
+			}
+		}
+	}
+}
 
 // Size returns the bytes that the table takes.
 func (t *Table) Size() int64 {
-	size := int64(8*cap(t.hashed.slots) + 4*cap(t.own.memo.entries))
-	if sparse := t.own.memo.sparse; sparse != nil {
-		size += sparse.Size()
+	size := int64(8*cap(t.hashed.slots)) + t.own.size()
+	if t.packed != nil {
+		size += t.packed.size()
 	}
 	if t.integer != nil {
 		size += t.integer.size()
@@ -54,7 +77,7 @@ func (t *Table) Size() int64 {
 
 // Reset forgets all keys, and keeps the memory.
 func (t *Table) Reset() {
-	t.len = 0
+	t.len, t.packed, t.own.packer = 0, nil, packer{}
 	t.resets++
 	for _, key := range t.keys {
 		key.Reset(key.Type)
@@ -68,23 +91,44 @@ func (t *Table) Reset() {
 // Insert returns the number of the key of each of n rows, adding those that are new. It reuses ids.
 // The new keys of one call are not always numbered in the order of their rows.
 func (t *Table) Insert(columns []*vector.Vector, n int, ids []uint32) []uint32 {
+	if t.len == 0 && n > 0 && len(columns) > 1 {
+		t.packed = newPackedIndex(t.keys, columns)
+	}
 	return t.own.number(columns, n, ids, true)
 }
 
 // Finder searches a table. It is used by one goroutine.
 type Finder struct {
-	table   *Table
-	memo    memo
-	hasher  Hasher
-	probe   probe
-	flat    vector.Vector
-	part    vector.Batch
-	rows    []uint32
-	partIDs []uint32
+	table    *Table
+	memo     memo
+	hasher   Hasher
+	probe    probe
+	packer   packer
+	unpacked []*vector.Vector
+	flat     vector.Vector
+	part     vector.Batch
+	rows     []uint32
+	partIDs  []uint32
 }
 
 // NewFinder returns a finder for t.
 func (t *Table) NewFinder() *Finder { return &Finder{table: t} }
+
+func (f *Finder) size() int64 { return int64(4*cap(f.memo.entries)) + f.packer.size() }
+
+// Keys returns n keys from the one numbered start, in either shape. They are valid until the next call.
+func (f *Finder) Keys(start, n int) []*vector.Vector {
+	all := vector.Batch{Columns: f.table.keys}
+	if f.table.packed == nil {
+		return all.Slice(start, n).Columns
+	}
+	if f.unpacked == nil {
+		f.unpacked = vector.NewBatch(all.Types()...).Columns
+	}
+	f.packer.serve(f.table.packed)
+	f.packer.unpack(start, n, f.unpacked)
+	return slices.Clip(f.unpacked)
+}
 
 // Find returns the number of the key of each of n rows, or [Absent]. It reuses ids.
 func (f *Finder) Find(columns []*vector.Vector, n int, ids []uint32) []uint32 {
@@ -127,6 +171,14 @@ func (f *Finder) searchRows(columns []*vector.Vector, rows []uint32, insert bool
 func (f *Finder) search(columns []*vector.Vector, ids []uint32, insert bool) {
 	t := f.table
 	switch {
+	case t.packed != nil:
+		if f.packer.serve(t.packed); f.packer.search(columns, ids, insert) {
+			t.len = t.packed.words.len
+			return
+		}
+		t.hashed.adopt(t.Keys(), t.len)
+		t.packed, f.packer = nil, packer{}
+		fallthrough
 	case t.integer == nil:
 		f.searchHashed(columns, ids, insert)
 	case insert:
@@ -135,12 +187,4 @@ func (f *Finder) search(columns []*vector.Vector, ids []uint32, insert bool) {
 	default:
 		t.integer.find(columns[0].Flatten(&f.flat), ids)
 	}
-}
-
-// unify returns the flat vector that holds v's values, and where each of v's first n rows is in it.
-func unify(v *vector.Vector, n int) (*vector.Vector, []uint32) {
-	if v.Dict != nil {
-		return v.Dict, v.Codes[:n]
-	}
-	return v, vector.Sequence(n)
 }

@@ -18,14 +18,16 @@ type source struct {
 	typ    types.Type
 	spread int64
 	step   int64
-	nulls  bool
-	dict   *vector.Vector
+	// offset moves by drift between batches, so that keys leave the range of the earlier ones.
+	offset, drift int64
+	nulls         bool
+	dict          *vector.Vector
 }
 
 func (s *source) flat(n int) *vector.Vector {
 	v := vector.New(s.typ)
 	for range n {
-		x := (s.random.Int64N(s.spread) - s.spread/3) * s.step
+		x := (s.random.Int64N(s.spread)-s.spread/3)*s.step + s.offset
 		switch {
 		case s.nulls && s.random.IntN(9) == 0:
 			v.AppendNull()
@@ -72,22 +74,31 @@ func keyText(columns []*vector.Vector, row int) (text string) {
 
 func TestAgreesWithAMap(t *testing.T) {
 	kinds := []types.Type{types.BigInt, types.BigInt, types.String, types.String, types.String, types.Double, types.Decimal(38, 0)}
-	for seed := range uint64(100) {
+	for seed := range uint64(160) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		var sources []*source
 		var keys []types.Type
 		for range seed % 4 {
 			s := &source{random: random, typ: kinds[random.IntN(len(kinds))], nulls: random.IntN(2) == 0,
+				drift:  []int64{0, 0, 40, -9000, 1 << 29, math.MaxInt64 / 3}[random.IntN(6)],
 				spread: []int64{3, 100, 50_000}[random.IntN(3)], step: []int64{1, 7, math.MaxInt64 / 40_000}[random.IntN(3)]}
 			sources, keys = append(sources, s), append(keys, s.typ)
 		}
 		table, want := keytable.New(keys), map[string]uint32{}
 		finder := table.NewFinder()
 		for round := range 8 {
+			for _, s := range sources {
+				s.offset += s.drift
+			}
 			n := []int{1, 50, 700, 700, 4200}[random.IntN(5)]
 			var columns []*vector.Vector
 			for _, s := range sources {
 				columns = append(columns, s.next(n))
+			}
+			if seed%3 == 0 && len(columns) > 1 && columns[0].Dict != nil { // as from one side of a join
+				dict := sources[1].flat(columns[0].Dict.Len)
+				dict.Freeze()
+				columns[1].SetEncoded(dict, columns[0].Codes)
 			}
 			if round == 5 {
 				table.Reset()

@@ -1,9 +1,9 @@
 package keytable
 
 import (
+	"math"
 	"slices"
 
-	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -15,12 +15,9 @@ type memo struct {
 	next    []axis
 	entries []uint32 // 0 if unknown, or else the number plus 2, so that Absent is 1
 	places  []uint32 // each row's entry
-	// With too many combinations for an array, those that occur are numbered by a table of their own.
-	combinations vector.Vector
-	sparse       *Table
-	unknown      []uint32
-	flat         []vector.Vector
-	rest         int // batches to pass over, since the last one had too many combinations
+	unknown []uint32
+	flat    []vector.Vector
+	rest    int // batches to pass over, since the last one had too many combinations
 }
 
 type tableVersion struct{ resets, len int }
@@ -29,15 +26,14 @@ type tableVersion struct{ resets, len int }
 type axis struct {
 	generation uint64 // of the dictionary; 0 for a range
 	base       int64
-	sharing    int   // the earlier column whose codes this one has, plus one
+	sharing    int   // the first column that has the same codes
 	size       int64 // 1 for a column that has the codes of an earlier one; a range's last place is for NULL
 }
 
 const (
-	maxMemoEntries  = 1 << 18
-	maxCombinations = 1 << 62
-	minMemoRows     = 32
-	memoRestPeriod  = 16
+	maxMemoEntries = 1 << 18
+	minMemoRows    = 32
+	memoRestPeriod = 16
 )
 
 // encode finds each row's entry, and reports whether the columns allow that.
@@ -49,40 +45,31 @@ func (m *memo) encode(columns []*vector.Vector, n int, version tableVersion) boo
 	if n < minMemoRows && len(m.entries) == 0 {
 		return false
 	}
-	total, texts := m.measure(columns)
-	dense := total <= maxMemoEntries
-	if !dense && (total > maxCombinations || texts < 2) { // one text is compared about as fast as an entry is found
+	total, fits := m.measure(columns)
+	if !fits {
 		m.rest = memoRestPeriod
 		return false
 	}
-	if version != m.version || !slices.Equal(m.axes, m.next) || len(m.entries) == 0 || len(m.entries) > 4*maxMemoEntries {
-		m.version, m.axes, m.entries, m.sparse = version, append(m.axes[:0], m.next...), m.entries[:0], nil
+	if version != m.version || !slices.Equal(m.axes, m.next) || len(m.entries) == 0 {
+		m.version, m.axes, m.entries = version, append(m.axes[:0], m.next...), vector.Resize(m.entries, total)
+		clear(m.entries)
 	}
-	if dense {
-		m.places = combine(m, columns, vector.Resize(m.places, n))
-	} else {
-		if m.sparse == nil {
-			m.sparse = New([]types.Type{types.BigInt})
-		}
-		m.combinations.Allocate(types.BigInt, n)
-		combine(m, columns, m.combinations.Ints)
-		m.places = m.sparse.Insert([]*vector.Vector{&m.combinations}, n, m.places)
-		total = int64(m.sparse.Len())
-	}
-	m.entries = append(m.entries, make([]uint32, int(total)-len(m.entries))...)
+	m.combine(columns, n)
 	return true
 }
 
 // combine sets each row's place among all combinations.
-func combine[T uint32 | int64](m *memo, columns []*vector.Vector, places []T) []T {
+func (m *memo) combine(columns []*vector.Vector, n int) {
+	m.places = vector.Resize(m.places, n)
+	places := m.places
 	clear(places)
 	for c, a := range m.axes {
-		size := T(a.size)
+		size := uint32(a.size)
 		switch {
 		case size == 1:
 		case a.generation != 0:
 			for i, code := range columns[c].Codes[:len(places)] {
-				places[i] = places[i]*size + T(code)
+				places[i] = places[i]*size + code
 			}
 		default:
 			flat := columns[c]
@@ -90,7 +77,7 @@ func combine[T uint32 | int64](m *memo, columns []*vector.Vector, places []T) []
 				flat = &m.flat[c]
 			}
 			for i, value := range flat.Ints[:len(places)] {
-				place := T(value - a.base)
+				place := uint32(value - a.base)
 				if len(flat.Nulls) > 0 && flat.Nulls[i] {
 					place = size - 1
 				}
@@ -98,66 +85,44 @@ func combine[T uint32 | int64](m *memo, columns []*vector.Vector, places []T) []
 			}
 		}
 	}
-	return places
 }
 
-// measure sets m.next to the axes of the columns, and returns their number of combinations, and how many are text.
-func (m *memo) measure(columns []*vector.Vector) (total int64, texts int) {
+// measure sets m.next to the axes of the columns. It returns their number of combinations, if those are few enough.
+func (m *memo) measure(columns []*vector.Vector) (total int, fits bool) {
 	if m.flat == nil {
 		m.flat = make([]vector.Vector, len(columns))
 	}
-	m.next, total = m.next[:0], 1
+	m.next = m.next[:0]
+	product, most := int64(1), int64(maxMemoEntries)
 	for c, column := range columns {
+		shares := func(other *vector.Vector) bool { return sharesCodes(column, other) }
 		var a axis
-		switch dict := column.Dict; {
-		case dict != nil && dict.Generation() != 0 && m.withCodesOf(columns[:c], column) >= 0:
-			a = axis{generation: dict.Generation(), sharing: m.withCodesOf(columns[:c], column) + 1, size: 1}
-		case dict != nil && dict.Generation() != 0 && (dict.Len <= 256 || !isNarrowInteger(dict)):
-			a = axis{generation: dict.Generation(), size: int64(dict.Len)}
+		switch first := slices.IndexFunc(columns, shares); {
+		case first >= 0 && first < c:
+			a = axis{generation: column.Dict.Generation(), sharing: first, size: 1}
+		case first == c && (column.Dict.Len <= 256 || !isNarrowInteger(column) || slices.ContainsFunc(columns[c+1:], shares)):
+			a = axis{generation: column.Dict.Generation(), sharing: first, size: int64(column.Dict.Len)}
+			most = max(most, a.size) // clearing the entries costs less than making the dictionary did
 		case isNarrowInteger(column):
 			a = m.rangeOf(c, column.Flatten(&m.flat[c]))
 		default:
-			return maxCombinations + 1, 0
+			return 0, false
 		}
-		if a.size > maxCombinations/max(total, 2) {
-			return maxCombinations + 1, 0
-		}
-		if m.next, total = append(m.next, a), total*a.size; column.Type.Layout() == types.LayoutBytes {
-			texts++
+		if m.next, product = append(m.next, a), product*a.size; product > most || product < 0 {
+			return 0, false
 		}
 	}
-	return total, texts
-}
-
-func isNarrowInteger(v *vector.Vector) bool {
-	return v.Type.Layout() == types.LayoutInteger && !v.Type.IsWide()
-}
-
-// withCodesOf returns the earlier dictionary axis that shares column's codes, as those from one side of a join do, or -1.
-func (m *memo) withCodesOf(earlier []*vector.Vector, column *vector.Vector) int {
-	for c, other := range earlier {
-		if m.next[c].generation != 0 && &other.Codes[0] == &column.Codes[0] {
-			return c
-		}
-	}
-	return -1
+	return int(product), true
 }
 
 // rangeOf returns the column's last axis, widened if its values have left that.
 func (m *memo) rangeOf(c int, flat *vector.Vector) axis {
-	least, greatest, found := int64(0), int64(0), false
+	var held extent
 	if c < len(m.axes) && m.axes[c].generation == 0 {
-		least, greatest, found = m.axes[c].base, m.axes[c].base+m.axes[c].size-2, true
+		held = extent{m.axes[c].base, m.axes[c].base + m.axes[c].size - 2, true}
 	}
-	for i, value := range flat.Ints[:flat.Len] {
-		if (value < least || value > greatest || !found) && (len(flat.Nulls) == 0 || !flat.Nulls[i]) {
-			if !found {
-				least, greatest, found = value, value, true
-			}
-			least, greatest = min(least, value), max(greatest, value)
-		}
-	}
-	return axis{base: least, size: int64(min(uint64(greatest-least), maxCombinations)) + 2}
+	held.includeAll(flat)
+	return axis{base: held.least, size: int64(min(held.span(), math.MaxInt32)) + 2}
 }
 
 // unknownRows sets the ids that are remembered, and returns the other rows.
