@@ -11,11 +11,13 @@ import (
 	"github.com/hivedriver/hive/internal/govalue"
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 type stmt struct {
 	session *engine.Session
 	script  *engine.Script
+	spare   []types.Value // for the next run's parameters
 }
 
 var _ interface {
@@ -55,6 +57,10 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 	if err := r.open(); err != nil {
 		return nil, err
 	}
+	if r.result.Batch != nil && len(s.script.Statements) == 1 { // a lookup, which is done with its parameters
+		clear(run.parameters)
+		s.spare = run.parameters
+	}
 	return r, nil
 }
 
@@ -86,7 +92,7 @@ func (s *stmt) bind(args []driver.NamedValue) (values []types.Value, err error) 
 	if len(args) != len(wanted) {
 		return nil, hiveerr.New(hiveerr.Invalid, "the statement has %d parameters, but %d values were given", len(wanted), len(args))
 	}
-	values = make([]types.Value, len(wanted))
+	values, s.spare = vector.Resize(s.spare, len(wanted)), nil
 	for i, parameter := range wanted {
 		arg := &args[i]
 		if arg.Name != parameter.Name && slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return arg.Name != "" }) {

@@ -75,6 +75,7 @@ func (p *Prober) get(ctx context.Context, key []types.Value) (Rows, error) {
 	err := p.find(ctx, nil)
 	rows := p.found[0]
 	if p.single != nil {
+		p.single.prefetch(p.ids[0])
 		rows = Rows{p.single.output, p.single.rowsOf(p.ids[0])}
 	}
 	p.forget()

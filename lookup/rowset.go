@@ -4,8 +4,10 @@ import (
 	"encoding/binary"
 	"math"
 	"sync"
+	"unsafe"
 
 	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -15,7 +17,7 @@ type rowSet struct {
 	read   *vector.Batch // with the key columns
 	output *vector.Batch // the requested ones of those
 	keys   *keytable.Table
-	// The rows of the key numbered k are rows[starts[k]:starts[k+1]].
+	// The rows of the key numbered k are rows[starts[k]:starts[k+1]]. If no key has several, starts is nil.
 	starts, rows []uint32
 	finders      sync.Pool
 }
@@ -52,6 +54,9 @@ func (x *Index) newRowSet(batch *vector.Batch) *rowSet {
 		s.rows[s.starts[id+1]] = uint32(row)
 		s.starts[id+1]++
 	}
+	if s.keys.Len() == batch.Len {
+		s.starts = nil
+	}
 	for _, column := range batch.Columns {
 		column.Freeze()
 	}
@@ -74,10 +79,43 @@ func (s *rowSet) number(keys []*vector.Vector, n int, ids []uint32) []uint32 {
 }
 
 func (s *rowSet) rowsOf(id uint32) []uint32 {
-	if id == keytable.Absent {
+	switch {
+	case id == keytable.Absent:
 		return nil
+	case s.starts == nil:
+		return s.rows[id : id+1 : id+1]
 	}
 	return s.rows[s.starts[id]:s.starts[id+1]:s.starts[id+1]]
+}
+
+// prefetch sends for the values of a key's first row. They then arrive together, while the caller does
+// other things, instead of one after another as they are converted.
+func (s *rowSet) prefetch(id uint32) {
+	if id == keytable.Absent {
+		return
+	}
+	row := id // unique keys are nearly always numbered in the order of their rows
+	if s.starts != nil {
+		row = s.rows[s.starts[id]]
+	}
+	prefetch(s.rows, id)
+	for _, column := range s.output.Columns {
+		prefetch(column.Nulls, row)
+		prefetch(column.Ints, row)
+		prefetch(column.Floats, row)
+		prefetch(column.Spans, row)
+	}
+	for _, column := range s.output.Columns {
+		if len(column.Data) > 0 {
+			prefetch(column.Data, column.Spans[row].Start)
+		}
+	}
+}
+
+func prefetch[T any](values []T, i uint32) {
+	if int(i) < len(values) {
+		loops.Prefetch(unsafe.Pointer(&values[i]))
+	}
 }
 
 // appendKey appends bytes that are the same for two values, neither NULL, just when the values are equal.
