@@ -45,9 +45,10 @@ type load[V any] struct {
 // entryOverhead is about what a key and its place in the list take.
 const entryOverhead = 256
 
-// New returns a cache of at most limit bytes, which it takes from the budget as it fills.
+// New returns a cache of at most limit bytes, which it takes from the budget as it fills, and gives back when others need them.
 func New[K comparable, V Sized](budget *memory.Budget, limit int64) *Cache[K, V] {
-	c := &Cache[K, V]{limit: limit, reserved: budget.Reserve(), loads: map[K]*load[V]{}}
+	c := &Cache[K, V]{limit: limit, loads: map[K]*load[V]{}}
+	c.reserved = budget.ReserveCache(c)
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key K, e entry[V]) { // fails only for a size below 1
 		c.reserved.Resize(c.reserved.Size() - e.size)
 		if c.Dropped != nil {
@@ -78,19 +79,35 @@ func (c *Cache[K, V]) Add(key K, value V) bool {
 		return false
 	}
 	for chances := c.entries.Len(); c.reserved.Size()+size > c.limit || !c.reserved.Resize(c.reserved.Size()+size); chances-- {
-		oldest, e, found := c.entries.GetOldest()
-		switch {
-		case !found:
+		if !c.evictOldest(chances > 0) {
 			return false
-		case chances > 0 && c.Spare != nil && c.Spare(e.value):
-			c.entries.Get(oldest)
-		default:
-			c.entries.Remove(oldest)
-			c.evictions++
 		}
 	}
 	c.entries.Add(key, entry[V]{value, size})
 	return true
+}
+
+// evictOldest reports whether there was a value to evict, or to spare.
+func (c *Cache[K, V]) evictOldest(maySpare bool) bool {
+	oldest, e, found := c.entries.GetOldest()
+	switch {
+	case !found:
+	case maySpare && c.Spare != nil && c.Spare(e.value):
+		c.entries.Get(oldest)
+	default:
+		c.entries.Remove(oldest)
+		c.evictions++
+	}
+	return found
+}
+
+// Evict implements [memory.Evicter].
+func (c *Cache[K, V]) Evict(bytes int64) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	for goal, chances := c.reserved.Size()-bytes, c.entries.Len(); c.reserved.Size() > goal && c.evictOldest(chances > 0); {
+		chances--
+	}
 }
 
 // Remove drops the value of a key.

@@ -138,7 +138,7 @@ func (s *scope) group(g grouping, input source) (groups, error) {
 	spilled := s.newPartitions(g.stateTypes(), len(g.keys), g.level)
 	var tables []*groupTable
 	newTable := func() *groupTable {
-		table := newGroupTable(g, s.allowance(g.holders*s.workers), spilled)
+		table := newGroupTable(s, g, s.allowance(g.holders*s.workers), spilled)
 		s.onClose(table.release)
 		tables = append(tables, table)
 		return table
@@ -153,13 +153,14 @@ func (s *scope) group(g grouping, input source) (groups, error) {
 	for len(tables) > 1 && !slices.ContainsFunc(tables, hasSpilled) {
 		slices.SortFunc(tables, func(a, b *groupTable) int { return b.keys.Len() - a.keys.Len() })
 		pairs := len(tables) / 2
-		err := inParallel(pairs, func() {}, func(i int) error { return tables[i].absorb(s, tables[len(tables)-1-i]) })
+		err := inParallel(pairs, func() {}, func(i int) error { return tables[i].absorb(tables[len(tables)-1-i]) })
 		if err != nil {
 			return nil, err
 		}
 		tables = tables[:len(tables)-pairs]
 	}
 	if !slices.ContainsFunc(tables, hasSpilled) {
+		tables[0].keys.Freeze()
 		return func(partial bool) source {
 			return func(s *scope) ([]stream, error) {
 				var taken atomic.Int64

@@ -10,6 +10,7 @@ import (
 
 // groupTable is one worker's groups, with the state of each function for them.
 type groupTable struct {
+	scope        *scope
 	spec         grouping
 	keys         *keytable.Table
 	accumulators []aggregate.Accumulator
@@ -26,8 +27,8 @@ type groupTable struct {
 // maxRuns is the most groups for which it pays to sort a batch's rows by group.
 const maxRuns = 8
 
-func newGroupTable(g grouping, memory *allowance, spilled *partitions) *groupTable {
-	t := &groupTable{spec: g, keys: keytable.New(g.keys), memory: memory, writer: partitionWriter{partitions: spilled}}
+func newGroupTable(s *scope, g grouping, memory *allowance, spilled *partitions) *groupTable {
+	t := &groupTable{scope: s, spec: g, keys: keytable.New(g.keys), memory: memory, writer: partitionWriter{partitions: spilled}}
 	for _, f := range g.funcs {
 		t.accumulators = append(t.accumulators, f.New())
 	}
@@ -151,33 +152,32 @@ func (t *groupTable) account() error {
 	if err := t.spill(); err != nil {
 		return err
 	}
-	fresh := newGroupTable(t.spec, t.memory, t.writer.partitions)
+	t.memory.Release()
+	fresh := newGroupTable(t.scope, t.spec, t.memory, t.writer.partitions)
 	t.keys, t.accumulators = fresh.keys, fresh.accumulators
 	return nil
 }
 
 func (t *groupTable) spill() error {
 	t.hasSpilled = true
-	for next := t.groups(&atomic.Int64{}, true); ; {
-		batch, _ := next() // only finishing can fail
-		if batch == nil {
-			return t.writer.flush()
-		}
-		if err := t.writer.write(batch); err != nil {
-			return err
-		}
+	t.keys.Freeze()
+	if err := t.scope.drain(t.groups(&atomic.Int64{}, true), t.writer.write); err != nil {
+		return err
 	}
+	return t.writer.flush()
 }
 
 // absorb merges another table into t, which also takes over its share of memory.
-func (t *groupTable) absorb(s *scope, other *groupTable) error {
+func (t *groupTable) absorb(other *groupTable) error {
 	defer other.release()
-	t.memory.most = min(t.memory.most+other.memory.most, maxHeld)
-	return s.drain(other.groups(&atomic.Int64{}, true), t.merge)
+	other.keys.Freeze()
+	t.memory.holders = max(t.memory.holders/2, int64(t.spec.holders))
+	return t.scope.drain(other.groups(&atomic.Int64{}, true), t.merge)
 }
 
 // groups returns a stream of the groups' keys and results. Streams that share taken share the groups.
 func (t *groupTable) groups(taken *atomic.Int64, partial bool) stream {
+	keys := t.keys.NewFinder()
 	var ids []uint32
 	var results []*vector.Vector
 	for _, f := range t.spec.funcs {
@@ -202,8 +202,6 @@ func (t *groupTable) groups(taken *atomic.Int64, partial bool) stream {
 				return nil, err
 			}
 		}
-		out := (&vector.Batch{Columns: t.keys.Keys()}).Slice(start, len(ids))
-		out.Columns = append(out.Columns, results...)
-		return out, nil
+		return &vector.Batch{Len: len(ids), Columns: append(keys.Keys(start, len(ids)), results...)}, nil
 	}
 }

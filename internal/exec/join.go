@@ -59,7 +59,8 @@ func newJoinSpec(n *plan.Join, keys []plan.JoinKey, rest []*expr.Expr) *joinSpec
 	}
 	probeColumns := plan.SetOf(spec.probe.columns)
 	for _, condition := range rest {
-		if probeColumns.Covers(condition) && !condition.CanFail() && !condition.IsVolatile() {
+		// One that can fail may rely on those before it.
+		if probeColumns.Covers(condition) && (!condition.CanFail() || len(spec.residual) == 0) && !condition.IsVolatile() {
 			spec.admit = append(spec.admit, condition)
 		} else {
 			spec.residual = append(spec.residual, condition)
@@ -134,23 +135,7 @@ func (s *scope) hashJoin(spec *joinSpec, build source, probe func(learnt []runti
 	var running atomic.Int64
 	running.Store(int64(len(streams)))
 	for i := 0; err == nil && i < len(streams); i++ {
-		streams[i], err = s.probeTable(table, streams[i], &running)
+		streams[i], err = s.probeTable(table, streams[i], &running, nil)
 	}
 	return streams, err
-}
-
-func (s *scope) joinPartitions(spec *joinSpec, builder *joinBuilder, probe source, holders int) ([]stream, error) {
-	built, writers := builder.spilled, builder.writers
-	probed := s.newPartitions(spec.typesOf(spec.probe), built.keys, built.level)
-	err := s.consume(probe, func() (Sink, error) {
-		writers = append(writers, &partitionWriter{partitions: probed})
-		return writers[len(writers)-1].write, nil
-	})
-	for i := 0; err == nil && i < len(writers); i++ {
-		err = writers[i].flush()
-	}
-	return s.eachPartition(func(inner *scope, part int) ([]stream, error) {
-		probe := func([]runtimeFilter) source { return runSource(probed.runs[part]) }
-		return inner.hashJoin(spec, runSource(built.runs[part]), probe, built.level+1, holders)
-	}), err
 }

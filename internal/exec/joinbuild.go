@@ -11,9 +11,10 @@ import (
 
 // joinBuilder gathers the build side of a join from all workers.
 type joinBuilder struct {
+	scope      *scope
 	spec       *joinSpec
 	memory     *allowance
-	partitions func() *partitions // nil if the rows cannot be parted
+	partitions func() *partitions
 
 	mu      sync.Mutex
 	rows    *vector.Batch
@@ -23,11 +24,9 @@ type joinBuilder struct {
 
 func (s *scope) newJoinBuilder(spec *joinSpec, level, holders int) *joinBuilder {
 	columns := spec.typesOf(spec.build)
-	b := &joinBuilder{spec: spec, memory: s.allowance(holders), rows: vector.NewBatch(columns...)}
+	b := &joinBuilder{scope: s, spec: spec, memory: s.allowance(holders), rows: vector.NewBatch(columns...)}
 	s.onClose(b.memory.Release)
-	if len(spec.keyTypes) > 0 && level < maxLevel {
-		b.partitions = func() *partitions { return s.newPartitions(columns, len(spec.keyTypes), level) }
-	}
+	b.partitions = func() *partitions { return s.newPartitions(columns, len(spec.keyTypes), level) }
 	return b
 }
 
@@ -78,25 +77,21 @@ func (b *joinBuilder) hold(batch *vector.Batch, writer *partitionWriter) (held b
 	if writer.partitions = b.spilled; b.spilled != nil {
 		return false, nil
 	}
-	b.rows.Append(batch, nil)
-	size := b.rows.Size()
-	for _, key := range b.rows.Columns[:len(b.spec.keyTypes)] {
-		size += key.Size() + indexBytes*int64(b.rows.Len)/int64(len(b.spec.keyTypes))
-	}
-	switch {
-	case b.memory.fits(size):
-		return true, nil
-	case b.partitions == nil:
-		return true, b.memory.require(size, "a join whose rows have no key, or all the same one,")
+	if held, err := b.take(batch); held || err != nil {
+		return true, err
 	}
 	b.spilled = b.partitions()
 	writer.partitions = b.spilled
-	for start := 0; err == nil && start < b.rows.Len; start += vector.BatchSize {
-		err = writer.write(b.rows.Slice(start, min(vector.BatchSize, b.rows.Len-start)))
-	}
+	err = b.scope.drain(inBatches(b.rows), writer.write)
 	b.rows = nil
 	b.memory.Release()
-	return true, err
+	return false, err
+}
+
+// take adds a batch to the rows if they and their index will fit, or if it is the first.
+func (b *joinBuilder) take(batch *vector.Batch) (taken bool, err error) {
+	index := bytesIn(b.rows.Columns[:len(b.spec.keyTypes)]) + indexBytes*b.rows.Len
+	return b.scope.appendWithin(b.memory, b.rows, batch, nil, int64(index))
 }
 
 // joinTable is the build side of a join, indexed by key.
@@ -119,7 +114,7 @@ func (b *joinBuilder) finish(s *scope) (*joinTable, error) {
 	keys := b.rows.Columns[:len(spec.keyTypes)]
 	t := &joinTable{spec: spec, keys: keytable.New(spec.keyTypes), len: n, columns: b.rows.Columns[len(keys):]}
 	keyOf := make([]uint32, n)
-	const step = 1 << 18 // few enough rows to notice a cancel in time
+	const step = 1 << 16 // few enough rows to notice a cancel in time
 	for start := 0; start < n; start += step {
 		if err := s.canceled(); err != nil {
 			return nil, err

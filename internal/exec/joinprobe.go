@@ -26,6 +26,7 @@ type prober struct {
 
 	table  *joinTable
 	finder *keytable.Finder
+	passes *probePasses // nil if the table is all of the build side
 
 	batch        vector.Batch // the probe columns, without the keys
 	keyOf        []uint32
@@ -75,13 +76,13 @@ func (padding nulls) rows(n int) []*vector.Vector {
 }
 
 // probeTable joins one of the probe side's streams, of which running counts those that have not ended.
-func (s *scope) probeTable(table *joinTable, input stream, running *atomic.Int64) (stream, error) {
+func (s *scope) probeTable(table *joinTable, input stream, running *atomic.Int64, passes *probePasses) (stream, error) {
 	p, err := s.newProber(table.spec, input)
 	if err != nil {
 		return nil, err
 	}
 	p.table, p.finder, p.partners, p.search, p.pair = table, table.keys.NewFinder(), table.columns, p.searchTable, p.pairInTable
-	if table.keyOf == nil {
+	if p.passes = passes; table.keyOf == nil {
 		return p.next, nil
 	}
 	p.matched = make([]uint8, table.len+1)
@@ -119,7 +120,7 @@ func (p *prober) next() (*vector.Batch, error) {
 				return out, err
 			}
 		case p.pending:
-			if p.pending = false; p.spec.probe.givesMatched || p.spec.probe.givesUnmatched {
+			if p.pending = false; (p.spec.probe.givesMatched || p.spec.probe.givesUnmatched) && p.passes.settle(p.found) {
 				if p.probeRows = p.alone(p.spec.probe, p.found, p.probeRows); len(p.probeRows) > 0 {
 					return p.assemble(p.probeColumns(), p.buildNulls.rows(len(p.probeRows)), len(p.probeRows)), nil
 				}
@@ -132,6 +133,7 @@ func (p *prober) next() (*vector.Batch, error) {
 			p.batch, p.row, p.pending = vector.Batch{Len: batch.Len, Columns: batch.Columns[len(p.spec.probe.keys):]}, 0, true
 			p.found = vector.Resize(p.found, batch.Len)
 			clear(p.found)
+			p.passes.recall(p.found)
 			if err := p.search(batch); err != nil {
 				return nil, err
 			}
@@ -150,7 +152,7 @@ func (p *prober) searchTable(batch *vector.Batch) error {
 		}
 	}
 	if p.admit != nil {
-		admitted, err := p.admit.Match(&p.batch, vector.Sequence(batch.Len))
+		admitted, err := p.admitted()
 		if err != nil {
 			return err
 		}
@@ -167,13 +169,31 @@ func (p *prober) searchTable(batch *vector.Batch) error {
 	}
 	p.row = batch.Len // the key alone decides, so no pairs are needed
 	for row, key := range p.keyOf {
-		if key != keytable.Absent && (t.starts == nil || t.starts[key] < t.starts[key+1]) {
+		if t.hasRows(key) {
 			if p.found[row] = 1; p.matched != nil {
 				p.matched[key] = 1
 			}
 		}
 	}
 	return nil
+}
+
+func (t *joinTable) hasRows(key uint32) bool {
+	return key != keytable.Absent && (t.starts == nil || t.starts[key] < t.starts[key+1])
+}
+
+// admitted tests only the rows whose key has a partner, since the test may fail for others.
+func (p *prober) admitted() ([]uint32, error) {
+	p.probeRows = p.probeRows[:0]
+	for row, key := range p.keyOf {
+		if p.table.hasRows(key) {
+			p.probeRows = append(p.probeRows, uint32(row))
+		}
+	}
+	if len(p.probeRows) == 0 {
+		return nil, nil
+	}
+	return p.admit.Match(&p.batch, p.probeRows)
 }
 
 // nextPairs makes a batch of pairs, notes which rows have a partner, and returns the pairs if the join gives them.

@@ -11,35 +11,48 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-// allowance is what one holder of rows may take of the memory budget.
+// allowance is what one of several holders of rows, which work for the same operator, may take of the memory budget.
 type allowance struct {
 	memory.Reservation
-	least, most int64
+	budget  *memory.Budget
+	holders int64
 }
 
-// allowance returns that of one of several holders that work for the same operator. Together they get at
-// most half the budget, which leaves room for the next operator and for buffers while they double.
 func (s *scope) allowance(holders int) *allowance {
 	budget := s.View.Warehouse.Memory
-	most := min(budget.Limit()/2/int64(holders), maxHeld)
-	return &allowance{Reservation: budget.Reserve(), least: min(most, 2<<20), most: most}
+	return &allowance{budget.Reserve(), budget, int64(holders)}
 }
 
-// maxHeld keeps one holder's row numbers and text within 32 bits.
-const maxHeld = 3 << 30
+const (
+	// maxHeld keeps one holder's row numbers and text within 32 bits.
+	maxHeld = 3 << 30
+	// minHeld always fits, even if others have taken the whole budget, or the holder could make no progress.
+	minHeld = 1 << 20
+)
 
-// fits reserves size bytes, or reports that the holder should spill. A little always fits,
-// even if others have taken the whole budget, or the holder could make no progress.
+// most returns what the holder may have now. An operator leaves as much free as it takes: so one gets half the budget,
+// n that compete settle at even shares, and one whose client has stopped reading never has it all.
+func (a *allowance) most() int64 {
+	share := (a.budget.Available() + a.Size()) / (a.holders + 1)
+	return min(max(share, min(minHeld, a.budget.Limit()/2/a.holders)), maxHeld)
+}
+
+// fits reserves size bytes, or reports that the holder should spill.
 func (a *allowance) fits(size int64) bool {
-	return size <= a.most && (a.Resize(size) || size <= a.least)
+	if size > a.most() {
+		return false
+	}
+	a.Charge(size)
+	return true
 }
 
-// require is fits for rows that cannot be spilled.
+// require is fits for what cannot be spilled.
 func (a *allowance) require(size int64, what string) error {
-	if size <= unsplittable && !a.Resize(size) {
+	switch {
+	case size <= unsplittable:
+		a.Charge(size)
 		return nil
-	}
-	if size > maxHeld {
+	case size > maxHeld:
 		return hiveerr.New(hiveerr.Limit, "%s needs more than %d GB of memory at once", what, maxHeld>>30)
 	}
 	return a.Require(size, what)
@@ -60,14 +73,22 @@ type partitions struct {
 	columns []types.Type
 	keys    int
 	level   int
+	budget  *memory.Budget
 }
 
 func (s *scope) newPartitions(columns []types.Type, keys, level int) *partitions {
-	p := &partitions{columns: columns, keys: keys, level: level}
+	p := &partitions{columns: columns, keys: keys, level: level, budget: s.View.Warehouse.Memory}
 	for i := range p.runs {
 		p.runs[i] = s.spill.NewRun(columns)
 	}
 	return p
+}
+
+func (p *partitions) rows() (rows int64) {
+	for _, run := range p.runs {
+		rows += run.Rows()
+	}
+	return rows
 }
 
 // partitionWriter gathers one worker's rows into blocks that are worth a write.
@@ -78,9 +99,11 @@ type partitionWriter struct {
 	buffers [fanout]*vector.Batch
 }
 
-const partitionBlock = 64 << 10
+// The bytes of a block. A writer gathers one for each partition, so they are small when memory is short.
+const minBlock, maxBlock = 8 << 10, 64 << 10
 
 func (w *partitionWriter) write(batch *vector.Batch) error {
+	block := int(min(max(w.budget.Available()/(16*fanout), minBlock), maxBlock))
 	for row, hash := range w.hasher.Hash(batch.Columns[:w.keys], batch.Len) {
 		// Tables place keys by these same hashes, so the bits are stirred again.
 		part := bits.RotateLeft64(hash*0xd6e8feb86659fd93, fanoutBits*(w.level+1)) % fanout
@@ -96,7 +119,7 @@ func (w *partitionWriter) write(batch *vector.Batch) error {
 		buffer := w.buffers[part]
 		buffer.Append(batch, rows)
 		w.rows[part] = rows[:0]
-		if buffer.Len >= vector.BatchSize/2 || textIn(buffer.Columns) > partitionBlock {
+		if buffer.Len >= vector.BatchSize/2 || bytesIn(buffer.Columns) > block {
 			if err := w.runs[part].Write(buffer, nil); err != nil {
 				return err
 			}
@@ -118,13 +141,10 @@ func (w *partitionWriter) flush() error {
 	return nil
 }
 
-// textIn returns about the bytes that flat columns hold beyond a fixed size a row.
-func textIn(columns []*vector.Vector) (size int) {
+// bytesIn returns about the bytes of the rows of flat columns, whatever their buffers could hold.
+func bytesIn(columns []*vector.Vector) (size int) {
 	for _, column := range columns {
-		size += len(column.Data) + textIn(column.Children)
-		if column.Type.Layout() == types.LayoutList {
-			size += 8 * column.Children[0].Len
-		}
+		size += 8*column.Len + len(column.Data) + bytesIn(column.Children)
 	}
 	return size
 }

@@ -11,7 +11,7 @@ import (
 // mergeRuns merges the sorted runs; in several passes if a batch of each would not fit in memory.
 func (s *sorter) mergeRuns(width int) (stream, error) {
 	batchBytes := 2 * vector.BatchSize * s.runs[0].Bytes() / max(1, s.runs[0].Rows())
-	ways := max(2, int(s.memory.most/max(1, batchBytes)))
+	ways := max(2, int(s.memory.most()/max(1, batchBytes)))
 	s.memory.Resize(int64(min(ways, len(s.runs))) * batchBytes)
 	for len(s.runs) > ways {
 		run, err := s.writeRun(s.merged(s.runs[:ways], len(s.columns)))

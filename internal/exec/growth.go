@@ -1,0 +1,66 @@
+package exec
+
+import (
+	"unsafe"
+
+	"github.com/hivedriver/hive/vector"
+)
+
+// appendWithin adds the selected rows of batch to held, unless held has some already and would outgrow the allowance,
+// which must also cover so many bytes beside it. Buffers are charged before they double, not after.
+func (s *scope) appendWithin(memory *allowance, held, batch *vector.Batch, rows []uint32, beside int64) (appended bool, err error) {
+	if held.Len > 0 {
+		g := growth{scope: s, factor: float64(held.Len+batch.Len) / float64(held.Len)}
+		if g.visit(held.Columns); !memory.fits(held.Size() + g.bytes + beside) {
+			return false, nil
+		}
+		if g.apply = g.bytes > copyStep; g.apply {
+			if g.visit(held.Columns); g.err != nil {
+				return false, g.err
+			}
+		}
+	}
+	held.Append(batch, rows)
+	memory.Charge(held.Size() + beside)
+	return true, nil
+}
+
+// growth counts the bytes by which buffers grow when their contents grow by a factor. If asked, it makes them grow.
+type growth struct {
+	scope  *scope
+	factor float64
+	apply  bool
+	bytes  int64
+	err    error
+}
+
+// copyStep is how many bytes are moved between two looks for a cancel.
+const copyStep = 4 << 20
+
+func (g *growth) visit(columns []*vector.Vector) {
+	for _, v := range columns {
+		double(g, &v.Nulls)
+		double(g, &v.Ints)
+		double(g, &v.Highs)
+		double(g, &v.Floats)
+		double(g, &v.Spans)
+		double(g, &v.Data)
+		g.visit(v.Children)
+	}
+}
+
+func double[T any](g *growth, buffer *[]T) {
+	old := *buffer
+	needed := int(float64(len(old)) * g.factor)
+	if needed <= cap(old) || g.err != nil {
+		return
+	}
+	capacity, width := max(needed, 2*cap(old)), int(unsafe.Sizeof(old[0]))
+	if g.bytes += int64((capacity - cap(old)) * width); !g.apply {
+		return
+	}
+	for *buffer = make([]T, 0, capacity); len(old) > 0 && g.err == nil; g.err = g.scope.canceled() {
+		n := min(len(old), copyStep/width)
+		*buffer, old = append(*buffer, old[:n]...), old[n:]
+	}
+}
