@@ -51,7 +51,7 @@ func TestValues(t *testing.T) {
 		{"2021-02-29", "string", "date", "NULL", false},
 		{"2020-01-02T03:04:05.50+01:30", "string", "timestamp", "2020-01-02 01:34:05.5", true},
 		{"0001-01-01", "date", "timestamp", "0001-01-01 00:00:00", true},
-		{"1969-12-31 23:59:59.5", "timestamp", "date", "1969-12-31", true},
+		{"1969-12-31 23:59:59.5", "timestamp", "date", "1969-12-31", false},
 		{"1969-12-31 23:59:59.5", "timestamp", "bigint", "-1", false},
 		{"-1-2", "string", "interval_year_month", "-1-2", true},
 		{"-1 02:03:04.5", "string", "interval_day_time", "-1 02:03:04.500000000", true},

@@ -22,7 +22,10 @@ func primitiveConversion(from, to types.Type, mode Mode) conversion {
 	case from.Kind == types.KindDate && to.Kind == types.KindTimestamp:
 		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return Midnight(in.Ints[i]), true })
 	case from.Kind == types.KindTimestamp && to.Kind == types.KindDate:
-		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return types.Widen(Day(in.Int128(i))), true })
+		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
+			day := Day(in.Int128(i))
+			return types.Widen(day), mode == Lenient || Midnight(day) == in.Int128(i)
+		})
 	case !isNumber(from) || !isNumber(to), to.Kind == types.KindTimestamp && from.Kind <= types.KindBigInt:
 		return nil
 	case to.Kind == types.KindBoolean:
@@ -230,7 +233,7 @@ func fromText(to types.Type, mode Mode) conversion {
 	case types.KindDecimal:
 		parse = func(text []byte) (types.Int128, bool) { return ParseDecimal(text, to) }
 	case types.KindDate:
-		if parse = widened(ParseDate); mode == Lenient {
+		if parse = widened(parseWholeDay); mode == Lenient {
 			parse = widened(parseLeadingDate)
 		}
 	case types.KindTimestamp:

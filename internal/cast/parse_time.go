@@ -99,6 +99,12 @@ func ParseDate(text []byte) (int64, bool) {
 	return day, ok
 }
 
+// parseWholeDay reads a date, or a timestamp at midnight.
+func parseWholeDay(text []byte) (int64, bool) {
+	day, nanos, _, ok := parseDateTime(text)
+	return day, ok && nanos == 0
+}
+
 // parseLeadingDate ignores whatever follows a space or T.
 func parseLeadingDate(text []byte) (int64, bool) {
 	c := cursor{rest: trim(text)}

@@ -13,7 +13,7 @@ type Mode uint8
 const (
 	// Lenient is CAST: such a value becomes NULL, long text is cut, and an integer drops a fraction.
 	Lenient Mode = iota
-	// Strict is INSERT: each of those is an error. A DECIMAL or a float still rounds, and a DATE drops the time of day.
+	// Strict is INSERT: each of those is an error. So is a time of day for a DATE. A DECIMAL or a float still rounds.
 	Strict
 )
 
