@@ -15,6 +15,7 @@ const (
 	PrimaryKeyProperty = "hive.go.primary_key"
 	DefaultsProperty   = "hive.go.defaults"
 	ComputedProperty   = "hive.go.computed"
+	DroppedProperty    = "hive.go.dropped_columns"
 	WatermarkProperty  = "hive.go.watermark"
 )
 
@@ -68,6 +69,14 @@ func (t *Table) Watermark() *Watermark { return property[*Watermark](t, Watermar
 // SetWatermark records the table's watermark; nil removes it.
 func (t *Table) SetWatermark(watermark *Watermark) {
 	setProperty(t, WatermarkProperty, watermark, watermark != nil)
+}
+
+// DroppedColumns returns the names of the dropped columns whose values may still be in files.
+func (t *Table) DroppedColumns() []string { return property[[]string](t, DroppedProperty) }
+
+// SetDroppedColumns records the names of the dropped columns whose values may still be in files.
+func (t *Table) SetDroppedColumns(columns []string) {
+	setProperty(t, DroppedProperty, columns, len(columns) > 0)
 }
 
 // CheckProperties reports a property of the driver's own that is malformed, which the methods above take for absent.

@@ -16,8 +16,9 @@ type Reader interface {
 	// ranges, each row belongs to exactly one.
 	//
 	// Domains is empty, or has an entry for each column: nil, or the values, in the type asked for, that
-	// the caller will keep. The reader may leave out rows that it can tell are outside them, but must
-	// not trust statistics of a column whose type in the file is not [types.Type.Within] that type.
+	// the caller will keep. The reader may leave out rows that it can tell are outside them. Where a column's
+	// type in the file is not [types.Type.Within] that type, it must allow for what the caller's conversion
+	// does to a value, as a VARCHAR cuts longer text, or else not trust the column's statistics.
 	Open(ctx context.Context, in Input, start, length int64, domains []*pushdown.Domain) error
 	// Next moves to the next batch and returns its number of rows, or 0 at the end of the range.
 	// That is about [vector.BatchSize] at most, unless the reader has no columns.
@@ -40,7 +41,29 @@ type Input struct {
 	File     storage.File
 	Metadata MetadataCache
 	Counters *Counters
+	// Lost, if not nil, says that the file will be replaced by what is read, which is all of every column.
+	// The reader calls it for whatever else the file holds.
+	Lost func(Loss)
 }
+
+// Loss is something in a file that the columns of its layout do not show.
+type Loss struct {
+	What     string // for an error, such as "the column x"
+	IsColumn bool   // it is all of a column
+	Name     string // of that, if the format finds columns by name
+}
+
+// LostColumn returns the loss of a column that only the file has.
+func LostColumn(name string, byPosition bool) Loss {
+	loss := Loss{What: "its column " + name + ", which the table lacks", IsColumn: true}
+	if !byPosition {
+		loss.Name = name
+	}
+	return loss
+}
+
+// LostField returns the loss of a field of a struct that only the file has.
+func LostField(path string) Loss { return Loss{What: "its field " + path + ", which the table lacks"} }
 
 // MetadataCache keeps what was parsed from one version of a file, such as its footer.
 type MetadataCache interface {

@@ -21,6 +21,8 @@ var (
 		"The size of merged files. By default, `sink.rolling-policy.file-size`.")
 	CompactionSmallFileSize = declare("compaction.small-files.avg-size", "16MB", TableScope, size,
 		"`auto-compaction` merges files whose average size is below this.")
+	DiscardUnread = declare("rewrite.discard-unread", "false", TableScope, boolean,
+		"Let `UPDATE`, `DELETE`, `MERGE` and `CONCATENATE` rewrite a file that holds more than the table shows, such as cells that do not parse, and lose that.")
 	GatherStatistics = declare("table.exec.hive.sink.statistic-auto-gather.enable", "true", TableScope, boolean,
 		"Record the rows, files and bytes of what is written. When false, writes only clear those statistics.")
 	SortByDynamicPartition = declare("table.exec.hive.sink.sort-by-dynamic-partition.enable", "true", TableScope, boolean,

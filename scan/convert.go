@@ -47,6 +47,7 @@ func planConversion(own, table, wanted types.Type) (asked types.Type, plan conve
 type converter struct {
 	*conversion
 	parts []converter
+	exact bool // a value that changes is an error
 
 	from   types.Type
 	caster *cast.Caster
@@ -55,10 +56,10 @@ type converter struct {
 	encoded vector.Vector
 }
 
-func newConverter(plan *conversion) converter {
-	c := converter{conversion: plan}
+func newConverter(plan *conversion, exact bool) converter {
+	c := converter{conversion: plan, exact: exact}
 	for i := range plan.parts {
-		c.parts = append(c.parts, newConverter(&plan.parts[i]))
+		c.parts = append(c.parts, newConverter(&plan.parts[i], exact))
 	}
 	return c
 }
@@ -88,7 +89,11 @@ func (c *converter) cast(v *vector.Vector, rows []uint32) (_ *vector.Vector, err
 		}
 		c.from = v.Type
 	}
-	return c.caster.Cast(v, rows)
+	out, err := c.caster.Cast(v, rows)
+	if err == nil && c.exact {
+		err = checkExact(v, out)
+	}
+	return out, err
 }
 
 func (c *converter) convertParts(v *vector.Vector) (_ *vector.Vector, err error) {

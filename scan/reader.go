@@ -21,6 +21,13 @@ type Reader struct {
 	filters *filterChain
 	undealt int // rows that a reader of no columns has counted, and that are not yet in a batch
 
+	decoded     int64    // rows of the task so far, the batch's included
+	firstWanted int64    // of those; batches before it are passed over
+	selected    []uint32 // the rows of the batch that were given
+
+	loss    *hiveerr.Error // the first, in a lossless scan
+	dropped []string       // the table's dropped columns, once needed
+
 	output vector.Batch
 	views  []vector.Vector
 }
@@ -71,15 +78,12 @@ func (r *Reader) Next(ctx context.Context) (batch *vector.Batch, err error) {
 
 // openNext starts on the next split, if there is one.
 func (r *Reader) openNext(ctx context.Context) (err error) {
-	previous, stream := r.task, !r.pass.given && !r.source.Bounded()
-	if stream && !r.pass.follower.CompareAndSwap(nil, r) && r.pass.follower.Load() != r {
-		return nil
+	if !r.pass.given && !r.source.Bounded() {
+		return hiveerr.New(hiveerr.Invalid, "a stream has one reader, which Source.Follow gives")
 	}
+	previous := r.task
 	if r.task, r.reading, err = r.pass.next(ctx); !r.reading {
 		r.task = previous
-		if err == nil && stream {
-			return errEndOfStream
-		}
 		return err
 	}
 	s, t := r.source, &r.task
@@ -109,7 +113,14 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 		s.progress.filesRead.Add(1)
 	}
 	input := format.Input{Info: t.file, File: &r.file, Metadata: s.view.Warehouse.Footers.For(ctx, t.file), Counters: &s.progress.Counters}
-	return r.batch.decoder.Open(ctx, input, t.start, t.length, t.layout.domains)
+	if s.lossless {
+		r.loss, input.Lost = nil, r.noteLoss
+	}
+	domains := t.layout.domains
+	if r.decoded = 0; t.numbered {
+		domains = nil
+	}
+	return r.batch.decoder.Open(ctx, input, t.start, t.length, domains)
 }
 
 // longestBatch keeps the selections and constants of a batch that is only counted free of allocation.
@@ -128,7 +139,15 @@ func (r *Reader) read(ctx context.Context) (_ *vector.Batch, err error) {
 		n = min(n, longestBatch)
 	}
 	r.undealt -= n
+	if r.decoded += int64(n); r.decoded <= r.firstWanted {
+		return nil, nil
+	}
 	r.batch.start(n)
+	if r.source.lossless {
+		if err := r.checkLossless(); err != nil {
+			return nil, err
+		}
+	}
 	rows, err := r.filters.apply(&r.batch)
 	if err != nil {
 		return nil, err
@@ -138,7 +157,7 @@ func (r *Reader) read(ctx context.Context) (_ *vector.Batch, err error) {
 	if rows = rows[:r.pass.claim(len(rows))]; len(rows) == 0 {
 		return nil, nil
 	}
-	r.output.Len = len(rows)
+	r.output.Len, r.selected = len(rows), rows
 	for i, position := range r.source.output {
 		column, err := r.batch.column(position, rows)
 		if err != nil {
@@ -186,7 +205,7 @@ func (b *lazyBatch) use(s *Source, l *layout) {
 	b.decoder = l.format.NewReader(l.asked)
 	for i, c := range s.columns {
 		lazy := &b.columns[i]
-		lazy.name, lazy.position, lazy.converter = c.Name, l.positions[i], newConverter(&l.conversions[i])
+		lazy.name, lazy.position, lazy.converter = c.Name, l.positions[i], newConverter(&l.conversions[i], s.lossless)
 		if c.stored >= 0 && lazy.position < 0 {
 			lazy.constant.SetConstant(types.NullValue(c.Type), 0)
 		}

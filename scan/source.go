@@ -37,16 +37,20 @@ type Request struct {
 	Partitions []*catalog.Partition
 	// Files, if not nil, holds the paths of the only files to read.
 	Files []string
+	// Rewrite says that the files will be replaced by the rows read. The scan then fails if a file holds anything
+	// that the rows do not show, such as a cell that does not parse, unless option rewrite.discard-unread is set.
+	Rewrite bool
 	// Workers is the number of readers among which splits are shared. By default, the option threads.
 	Workers int
 }
 
 // Source is a planned scan of one version of a table. It is safe for concurrent use.
 type Source struct {
-	view    *warehouse.View
-	table   *Table
-	request Request
-	workers int
+	view     *warehouse.View
+	table    *Table
+	request  Request
+	workers  int
+	lossless bool
 
 	columns          []column // those that are output or filtered, each once
 	output           []int    // positions in columns
@@ -60,7 +64,11 @@ type Source struct {
 
 	layouts  layouts
 	shared   *pass // what NewReader's readers read together
-	progress counters
+	progress *counters
+
+	// Only streams need these.
+	uncatalogued bool                // the table was given by its definition
+	alternatives [][]pushdown.Filter // if not nil, a partition must pass one of these
 }
 
 // column is a column that a scan needs.
@@ -75,7 +83,7 @@ func New(view *warehouse.View, request Request) (_ *Source, err error) {
 	if request.Table == nil {
 		return nil, hiveerr.New(hiveerr.Invalid, "a scan needs a table")
 	}
-	s := &Source{view: view, table: request.Table, request: request, domains: map[string]*pushdown.Domain{}}
+	s := &Source{view: view, table: request.Table, request: request, progress: &counters{}, domains: map[string]*pushdown.Domain{}}
 	defer s.table.blame(&err)
 	if request.Limit < 0 {
 		return nil, hiveerr.New(hiveerr.Invalid, "a scan's limit cannot be negative")
@@ -87,6 +95,11 @@ func New(view *warehouse.View, request Request) (_ *Source, err error) {
 			return nil, err
 		}
 		s.output = append(s.output, position)
+	}
+	if s.lossless = s.request.Rewrite && !options.DiscardUnread.Get(request.Options); s.lossless {
+		if err := s.needAllStored(); err != nil {
+			return nil, err
+		}
 	}
 	for _, filter := range request.Filters {
 		if err := s.addFilter(filter); err != nil {

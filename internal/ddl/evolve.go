@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,11 +33,9 @@ func (r *runner) alterColumns(table *catalog.Table, edit func(*catalog.Table) er
 	}
 	err = r.Catalog.AlterTable(r.ctx, table.Name, func(t *catalog.Table) error {
 		maps.DeleteFunc(t.Properties, func(key, _ string) bool { // Spark prefers its own copy of the columns
-			return strings.HasPrefix(key, sparkSchemaPrefix) || key == droppedProperty || basicstats.IsKey(key)
+			return strings.HasPrefix(key, sparkSchemaPrefix) || basicstats.IsKey(key)
 		})
-		if text, _ := json.Marshal(buried); len(buried) > 0 {
-			t.Properties[droppedProperty] = string(text)
-		}
+		t.SetDroppedColumns(buried)
 		return edit(t)
 	})
 	if err != nil {
@@ -55,16 +52,11 @@ func fieldsOf(columns []catalog.Column) []types.Field {
 	return fields
 }
 
-func droppedColumns(table *catalog.Table) (names []string) {
-	_ = json.Unmarshal([]byte(table.Properties[droppedProperty]), &names) // absent for most tables
-	return names
-}
-
 // evolve checks that every file reads rightly under the new columns, and gives those to the partitions.
 // It returns the dropped columns whose values stay in files.
 func (r *runner) evolve(before, after *catalog.Table) (buried []string, err error) {
 	if types.Struct(fieldsOf(before.Storage.Columns)...).Equal(types.Struct(fieldsOf(after.Storage.Columns)...)) {
-		return droppedColumns(before), nil
+		return before.DroppedColumns(), nil
 	}
 	parts, err := r.parts(before, nil)
 	if err != nil {
@@ -103,7 +95,7 @@ func (r *runner) evolve(before, after *catalog.Table) (buried []string, err erro
 	if err := r.probe(before, after, positional); err != nil {
 		return nil, err
 	}
-	if buried = droppedColumns(before); !positional { // the probe found the names that are in use again to be gone
+	if buried = before.DroppedColumns(); !positional { // the probe found the names that are in use again to be gone
 		buried = added(namesOf(after.Storage.Columns), buried)
 	}
 	return append(buried, added(buried, lost(before, after))...), nil
@@ -123,7 +115,7 @@ func lost(before, after *catalog.Table) []string {
 // probe reads the files under the new columns: a column of a new type must be readable,
 // and a new column must not bring back the values of a dropped one.
 func (r *runner) probe(before, after *catalog.Table, positional bool) error {
-	dropped, old := droppedColumns(before), fieldsOf(before.Storage.Columns)
+	dropped, old := before.DroppedColumns(), fieldsOf(before.Storage.Columns)
 	for i, column := range after.Storage.Columns {
 		was := types.FieldIndex(old, column.Name)
 		switch {

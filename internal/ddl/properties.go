@@ -26,9 +26,6 @@ const (
 	sparkSchemaPrefix     = "spark.sql.sources.schema"
 )
 
-// droppedProperty lists, as JSON, the dropped columns whose values may still be in files.
-const droppedProperty = "hive.go.dropped_columns"
-
 // readingKeys holds the properties that change what the bytes of a file mean, with what their absence stands for.
 var readingKeys = map[string]string{
 	"field.delim": "\x01", "collection.delim": "\x02", "mapkey.delim": "\x03", "escape.delim": "",
@@ -48,7 +45,7 @@ func hasAnyPrefix(key string, prefixes ...string) bool {
 // isInherited reports whether CREATE TABLE LIKE copies a table property: those of the columns and the file format.
 func isInherited(key string) bool {
 	_, reading := readingKeys[key]
-	return key != droppedProperty && !strings.HasPrefix(key, "skip.") &&
+	return key != catalog.DroppedProperty && !strings.HasPrefix(key, "skip.") &&
 		(reading || hasAnyPrefix(key, hive2CollectionKey, bucketingProperty, "timestamp.formats", "serialization.", "hive.serialization.", "avro.", "orc.", "parquet.") ||
 			slices.Contains(constraintProperties, key))
 }

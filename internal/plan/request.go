@@ -20,7 +20,7 @@ func Fields(columns []Column) []types.Field {
 
 // Request says to package scan what the node reads, apart from its limit.
 func (n *Scan) Request(env *expr.Env) scan.Request {
-	request := scan.Request{Table: n.Table, Options: n.Options, Sample: n.Sample, Files: n.Files, Partitions: n.Partitions,
+	request := scan.Request{Table: n.Table, Options: n.Options, Sample: n.Sample, Files: n.Files, Partitions: n.Partitions, Rewrite: n.Rewrite,
 		Columns: Fields(n.Output), FilterColumns: Fields(n.FilterOnly)}
 	all := slices.Concat(n.Output, n.FilterOnly)
 	for _, condition := range byColumn(expr.Fold(expr.And(n.Filters...), env).Operands(expr.OpAnd)) {

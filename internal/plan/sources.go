@@ -19,6 +19,7 @@ type Scan struct {
 	// Files and Partitions, if not nil, are the only ones to read. UPDATE, DELETE and MERGE set them just before the scan runs.
 	Files      []string
 	Partitions []*catalog.Partition
+	Rewrite    bool // as in [scan.Request]
 
 	// The optimizer sets the rest.
 	Filters    []*expr.Expr // on Output and FilterOnly

@@ -35,6 +35,7 @@ type reader struct {
 
 	encoding encoding // what row is for
 	row      *recordDecoder
+	unread   []format.Loss
 	wrapper  *node // if the schema is a union of null and the record
 
 	buffer    buffer
@@ -57,6 +58,9 @@ func (r *reader) Open(ctx context.Context, in format.Input, start, length int64,
 			return err
 		}
 	}
+	for i := 0; in.Lost != nil && i < len(r.unread); i++ {
+		in.Lost(r.unread[i])
+	}
 	r.cursor.Enter(&r.header.marker, r.header.length, start, length)
 	return r.cursor.Err()
 }
@@ -74,6 +78,7 @@ func (r *reader) resolve() error {
 	if r.row, err = resolver.record(file.record.values(), table, types.Struct(r.columns...)); err != nil {
 		return err
 	}
+	r.unread = resolver.unread
 	if r.encoding, r.wrapper = r.header.encoding, nil; file.record.kind == kindUnion {
 		r.wrapper = file.record
 	}

@@ -3,6 +3,7 @@ package avro
 import (
 	"slices"
 
+	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/internal/calendar"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -18,9 +19,11 @@ type decoder interface {
 // resolver matches the schema of a file with what is wanted of a table. Its methods take the file's type,
 // the table's if that has a schema of its own, and the part of the Hive type that is wanted.
 type resolver struct {
-	clock writerClock
-	zone  *calendar.Zone
-	parts int
+	clock  writerClock
+	zone   *calendar.Zone
+	parts  int
+	depth  int // of records
+	unread []format.Loss
 }
 
 func (r *resolver) resolve(file, table *node, wanted types.Type) (decoder, error) {
@@ -83,6 +86,8 @@ func (r *resolver) leaf(file, table *node, wanted types.Type) (_ decoder, err er
 
 func (r *resolver) record(file, table *node, wanted types.Type) (*recordDecoder, error) {
 	d := &recordDecoder{parts: make([]recordPart, len(wanted.Fields)), shell: shell{wanted: wanted}}
+	r.depth++
+	defer func() { r.depth-- }()
 	takers := make([][]int, len(file.fields)) // the parts that each field of the file serves
 	for i, want := range wanted.Fields {
 		own := field{name: want.Name}
@@ -106,6 +111,13 @@ func (r *resolver) record(file, table *node, wanted types.Type) (*recordDecoder,
 		d.parts[i].step = -1
 	}
 	for at, f := range file.fields {
+		switch {
+		case takers[at] != nil, f.node.kind == kindNull:
+		case r.depth == 1:
+			r.unread = append(r.unread, format.LostColumn(f.name, false))
+		default:
+			r.unread = append(r.unread, format.LostField(f.name))
+		}
 		if len(f.node.steps) > 0 || takers[at] != nil {
 			for _, i := range takers[at] {
 				d.parts[i].step = len(d.steps)

@@ -66,6 +66,9 @@ func (r *reader) Open(ctx context.Context, in format.Input, start, length int64,
 	if r.schema != r.source.schema {
 		r.bind()
 	}
+	if in.Lost != nil {
+		r.reportUnread(in.Lost)
+	}
 	r.prepareTests(domains)
 	r.batchSize, r.nextStripe = r.chooseBatchSize(), 0
 	return nil

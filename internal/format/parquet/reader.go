@@ -62,6 +62,9 @@ func (r *reader) Open(ctx context.Context, in format.Input, start, length int64,
 			return inColumn(err, f.want.Name)
 		}
 	}
+	if in.Lost != nil {
+		r.reportUnread(in.Lost)
+	}
 	r.pruner.reset(in, r.fields, domains)
 	return nil
 }

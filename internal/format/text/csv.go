@@ -35,20 +35,21 @@ func newCSV(s *SerDe, p properties) (syntax, error) {
 	return c, nil
 }
 
-func (c *csv) newColumn(_, _ types.Type, bad *int64) column {
-	return &primitive{literals: &literals{}, typ: types.String, bad: bad}
+func (c *csv) newColumn(_, _ types.Type, t *tally) column {
+	return &primitive{literals: &literals{}, typ: types.String, tally: t}
 }
 
 type csvSplitter struct {
 	*csv
 	grid
+	tally     *tally
 	marks     []uint32
 	rewritten []byte // a copy of the data, in which cells with escapes are replaced by their values
 	value     []byte
 }
 
-func (c *csv) newSplitter(positions []int) splitter {
-	return &csvSplitter{csv: c, grid: newGrid(positions)}
+func (c *csv) newSplitter(positions []int, t *tally) splitter {
+	return &csvSplitter{csv: c, tally: t, grid: newGrid(positions)}
 }
 
 func (s *csvSplitter) split(data []byte, records []vector.Span) ([]byte, error) {
@@ -96,17 +97,25 @@ func (s *csvSplitter) splitPlain(data []byte, record vector.Span, row int) bool 
 			s.columns[slot][row] = cell
 		}
 		if next == end {
-			break
+			return true
 		}
 		at, marks = next+1, marks[1:]
 	}
+	s.noteRest(data[at:end])
 	return true
+}
+
+// noteRest takes what follows the last field that is wanted.
+func (s *csvSplitter) noteRest(rest []byte) {
+	if s.tally.watching() && bytes.ContainsFunc(rest, func(c rune) bool { return c != s.comma && c != s.quote }) {
+		s.tally.extraFields(rest, false)
+	}
 }
 
 // splitAny follows the opencsv library, oddities included. It puts the values in rewritten, from start on.
 func (s *csvSplitter) splitAny(line []byte, start, row int) {
 	var quoted, inField bool
-	field, value, previous := 0, s.value[:0], rune(0)
+	field, value, previous, whole := 0, s.value[:0], rune(0), line
 	end := func() {
 		s.set(row, field, spanOf(start, start+copy(s.rewritten[start:], value)))
 		field, start, value, inField = field+1, start+len(value), value[:0], false
@@ -129,6 +138,8 @@ func (s *csvSplitter) splitAny(line []byte, start, row int) {
 				if quoted = !quoted; count > 2 && previous != s.comma && nextSize > 0 && next != s.comma {
 					value = appendInnerQuote(value, text)
 				}
+			} else {
+				s.tally.lose(whole, "has an escape character that escapes nothing")
 			}
 		case c == s.comma && !quoted:
 			end()
@@ -139,7 +150,10 @@ func (s *csvSplitter) splitAny(line []byte, start, row int) {
 	}
 	if !quoted { // a field whose quote is not closed is NULL
 		end()
+	} else {
+		s.tally.lose(whole, "has a quote that is not closed")
 	}
+	s.noteRest(line)
 	s.value = value
 }
 

@@ -1,7 +1,9 @@
 package text
 
 import (
+	"bytes"
 	"math"
+	"unicode/utf8"
 
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/internal/format/fetch"
@@ -43,7 +45,7 @@ func (s *source) prepare(data []byte, spans []vector.Span) ([]byte, []vector.Spa
 // selection parses only the selected cells of a column, and puts each in its row.
 type selection struct {
 	column column
-	bad    int64
+	tally  *tally
 	cells  []vector.Span
 	codes  []uint32
 	placed vector.Vector
@@ -63,9 +65,9 @@ func (s *selection) parse(data []byte, rows []uint32, n int, counters *format.Co
 		s.cells = append(s.cells, absentCell)
 	}
 	v, err := s.column.parse(data, s.cells)
-	if s.bad > 0 {
-		counters.BadCells.Add(s.bad)
-		s.bad = 0
+	if s.tally.bad > 0 {
+		counters.BadCells.Add(s.tally.bad)
+		s.tally.bad = 0
 	}
 	if err != nil || len(rows) == n {
 		return v, err
@@ -84,6 +86,7 @@ type Decoder struct {
 	source   source
 	splitter splitter
 	columns  []selection
+	tally    tally
 	counters *format.Counters
 	data     []byte
 	len      int
@@ -92,10 +95,10 @@ type Decoder struct {
 // NewDecoder returns a decoder of some of the columns, as [format.Format.NewReader] takes them.
 func (s *SerDe) NewDecoder(columns []types.Field) *Decoder {
 	positions := positionsOf(s.columns, columns)
-	d := &Decoder{splitter: s.syntax.newSplitter(positions), columns: make([]selection, len(columns))}
-	d.source.charset = s.charset.newTranscoder()
+	d := &Decoder{columns: make([]selection, len(columns))}
+	d.splitter, d.source.charset = s.syntax.newSplitter(positions, &d.tally), s.charset.newTranscoder()
 	for i, position := range positions {
-		d.columns[i].column = s.syntax.newColumn(s.columns[position].Type, columns[i].Type, &d.columns[i].bad)
+		d.columns[i] = selection{column: s.syntax.newColumn(s.columns[position].Type, columns[i].Type, &d.tally), tally: &d.tally}
 	}
 	return d
 }
@@ -105,6 +108,11 @@ func (s *SerDe) NewDecoder(columns []types.Field) *Decoder {
 func (d *Decoder) Reset(data []byte, records []vector.Span, counters *format.Counters) (err error) {
 	if data, records, err = d.source.prepare(data, records); err != nil {
 		return err
+	}
+	if d.tally.watching() && d.source.charset.decoder != nil {
+		if i := bytes.IndexRune(data, utf8.RuneError); i >= 0 {
+			d.tally.lose(data[i:], "is not "+d.source.charset.name)
+		}
 	}
 	d.len, d.counters = len(records), counters
 	d.data, err = d.splitter.split(data, records)
@@ -127,9 +135,9 @@ type CellDecoder struct {
 
 // NewCellDecoder returns a decoder of one of the columns, whose struct types may lack fields.
 func (s *SerDe) NewCellDecoder(column types.Field) *CellDecoder {
-	d := &CellDecoder{source: source{charset: s.charset.newTranscoder()}}
+	d := &CellDecoder{source: source{charset: s.charset.newTranscoder()}, selection: selection{tally: &tally{}}}
 	own := s.columns[types.FieldIndex(s.columns, column.Name)].Type
-	d.selection.column = s.syntax.newColumn(own, column.Type, &d.selection.bad)
+	d.selection.column = s.syntax.newColumn(own, column.Type, d.selection.tally)
 	return d
 }
 

@@ -37,6 +37,8 @@ func (d *delimited) cut(data []byte, cell vector.Span, separator byte) (first, r
 // fieldSplitter finds the fields of records, or of structs.
 type fieldSplitter struct {
 	*delimited
+	tally     *tally
+	nested    bool
 	separator byte
 	long      []byte
 	positions []int
@@ -46,15 +48,18 @@ type fieldSplitter struct {
 	records   []vector.Span
 }
 
-func (d *delimited) newSplitter(positions []int) splitter {
-	s := d.newFieldSplitter(0, len(d.columns), positions)
+func (d *delimited) newSplitter(positions []int, t *tally) splitter {
+	s := d.newFieldSplitter(0, len(d.columns), positions, t)
 	s.long = d.long
 	return s
 }
 
-func (d *delimited) newFieldSplitter(level, fields int, positions []int) *fieldSplitter {
+func (d *delimited) newFieldSplitter(level, fields int, positions []int, t *tally) *fieldSplitter {
 	found := fieldsUpTo(positions)
-	return &fieldSplitter{delimited: d, separator: d.separators[level], positions: positions, stride: found + 1, toEnd: d.takesRest && found == fields}
+	return &fieldSplitter{
+		delimited: d, tally: t, nested: level > 0, separator: d.separators[level],
+		positions: positions, stride: found + 1, toEnd: d.takesRest && found == fields,
+	}
 }
 
 func (s *fieldSplitter) split(data []byte, records []vector.Span) ([]byte, error) {
@@ -73,9 +78,17 @@ func (s *fieldSplitter) split(data []byte, records []vector.Span) ([]byte, error
 	if s.long == nil {
 		findFields(s.starts, data, s.records, s.stride, s.separator)
 	}
-	if s.long == nil && s.escape == noEscape && !s.toEnd {
-		return data, nil
+	if s.long != nil || s.escape != noEscape || s.toEnd {
+		s.correct(data)
 	}
+	if s.tally.watching() {
+		s.findExtraFields(data)
+	}
+	return data, nil
+}
+
+// correct allows for what [findFields] does not know: escapes, long separators, and a last field that takes the rest.
+func (s *fieldSplitter) correct(data []byte) {
 	width := uint32(max(len(s.long), 1))
 	for row, record := range s.records {
 		starts := s.starts[row*s.stride:][:s.stride]
@@ -86,7 +99,6 @@ func (s *fieldSplitter) split(data []byte, records []vector.Span) ([]byte, error
 			starts[s.stride-1] = record.Start + record.Len + width
 		}
 	}
-	return data, nil
 }
 
 // findSlowly is [findFields] for one record that has escapes or a long separator.
@@ -121,24 +133,24 @@ func (s *fieldSplitter) cells(out []vector.Span, i int, rows []uint32) {
 	}
 }
 
-func (d *delimited) newColumn(own, wanted types.Type, bad *int64) column {
-	return d.newColumnAt(1, own, wanted, bad)
+func (d *delimited) newColumn(own, wanted types.Type, t *tally) column {
+	return d.newColumnAt(1, own, wanted, t)
 }
 
-func (d *delimited) newColumnAt(level int, own, wanted types.Type, bad *int64) column {
+func (d *delimited) newColumnAt(level int, own, wanted types.Type, t *tally) column {
 	positions, parts := partsOf(own, wanted, func(ownPart, part types.Type) column {
-		return d.newColumnAt(level+ownLevels(own), ownPart, part, bad)
+		return d.newColumnAt(level+ownLevels(own), ownPart, part, t)
 	})
 	var c column
 	switch own.Kind {
 	case types.KindStruct:
-		c = &structColumn{typ: wanted, splitter: d.newFieldSplitter(level, len(own.Fields), positions), fields: parts}
+		c = &structColumn{typ: wanted, splitter: d.newFieldSplitter(level, len(own.Fields), positions, t), fields: parts}
 	case types.KindArray, types.KindMap:
-		c = &listColumn{typ: wanted, cut: d.itemCutter(level, own.Kind == types.KindMap), parts: parts}
+		c = &listColumn{typ: wanted, tally: t, cut: d.itemCutter(level, own.Kind == types.KindMap), parts: parts}
 	case types.KindUnion:
-		c = &unionColumn{delimited: d, separator: d.separators[level], typ: wanted, parts: parts, bad: bad}
+		c = &unionColumn{delimited: d, separator: d.separators[level], typ: wanted, parts: parts, tally: t}
 	default:
-		c = &primitive{literals: &d.literals, typ: own, bad: bad}
+		c = &primitive{literals: &d.literals, typ: own, tally: t}
 		if d.escape != noEscape && own.IsText() {
 			c = &unescaped{column: c, escape: byte(d.escape)}
 		}
@@ -223,7 +235,7 @@ type unionColumn struct {
 	separator byte
 	typ       types.Type
 	parts     []column
-	bad       *int64
+	tally     *tally
 	cells     []vector.Span
 	out       vector.Vector
 }
@@ -239,7 +251,7 @@ func (c *unionColumn) parse(data []byte, cells []vector.Span) (_ *vector.Vector,
 			if tag, ok = cast.ParseInteger(bytesOf(data, cell)); !ok || tag < 0 || tag >= int64(len(c.parts)) {
 				tag, cells[row] = 0, absentCell
 				v.SetNull(row)
-				*c.bad++
+				c.tally.badCell(bytesOf(data, cell), c.typ)
 			}
 		}
 		v.Ints = append(v.Ints, tag)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -66,6 +67,8 @@ func notJSON(text []byte, what string) error {
 // objectSplitter checks objects and finds the values of their keys.
 type objectSplitter struct {
 	grid
+	tally      *tally
+	nested     bool
 	nullIfVoid bool
 	fields     map[string]int // by lower-case name
 	// recent holds the keys of the last object, in order. The next most often has the same, which saves looking them up.
@@ -83,14 +86,14 @@ const (
 	longestRecentKey = 256
 )
 
-func (j *json) newSplitter(positions []int) splitter {
-	s := newObjectSplitter(j.columns, positions)
+func (j *json) newSplitter(positions []int, t *tally) splitter {
+	s := newObjectSplitter(j.columns, positions, t, false)
 	s.nullIfVoid = j.nullIfVoid
 	return s
 }
 
-func newObjectSplitter(fields []types.Field, positions []int) *objectSplitter {
-	s := &objectSplitter{grid: newGrid(positions), fields: map[string]int{}}
+func newObjectSplitter(fields []types.Field, positions []int, t *tally, nested bool) *objectSplitter {
+	s := &objectSplitter{grid: newGrid(positions), tally: t, nested: nested, fields: map[string]int{}}
 	for i := range fields {
 		s.fields["_col"+strconv.Itoa(i)] = i
 	}
@@ -131,7 +134,11 @@ func (s *objectSplitter) splitObject(text []byte, at, row int) bool {
 		if end > len(text) {
 			return false
 		}
-		s.set(row, field, valueCell(text, start, end))
+		if field < len(s.slots) {
+			s.set(row, field, valueCell(text, start, end))
+		} else if s.tally.watching() && text[start] != 'n' {
+			s.noteUnknownKey(text, at)
+		}
 		if byteAt(text, end) == ',' && byteAt(text, end+1) == '"' {
 			at = end + 1
 		} else {
@@ -139,6 +146,14 @@ func (s *objectSplitter) splitObject(text []byte, at, row int) bool {
 		}
 	}
 	return skipSpace(text, at) == len(text)
+}
+
+func (s *objectSplitter) noteUnknownKey(text []byte, at int) {
+	if name := string(appendUnescaped(nil, text[at+1:skipString(text, at)-1])); s.nested {
+		s.tally.lost(format.LostField(name))
+	} else {
+		s.tally.lost(format.LostColumn(name, false))
+	}
 }
 
 func (k *knownKey) startsAt(text []byte, at int) bool {
@@ -168,18 +183,18 @@ func (s *objectSplitter) readKey(text []byte, at, i int) (field, start int) {
 	return field, start
 }
 
-func (j *json) newColumn(own, wanted types.Type, bad *int64) column {
+func (j *json) newColumn(own, wanted types.Type, t *tally) column {
 	if !own.IsNested() {
-		return &unquoted{column: &primitive{literals: &j.literals, typ: own, bad: bad}}
+		return &unquoted{column: &primitive{literals: &j.literals, typ: own, tally: t}}
 	}
-	positions, parts := partsOf(own, wanted, func(own, wanted types.Type) column { return j.newColumn(own, wanted, bad) })
+	positions, parts := partsOf(own, wanted, func(own, wanted types.Type) column { return j.newColumn(own, wanted, t) })
 	switch own.Kind {
 	case types.KindStruct:
-		return &structColumn{typ: wanted, splitter: newObjectSplitter(own.Fields, positions), fields: parts}
+		return &structColumn{typ: wanted, splitter: newObjectSplitter(own.Fields, positions, t, true), fields: parts}
 	case types.KindMap:
-		return &listColumn{typ: wanted, cut: cutObject, parts: parts, lastWins: true}
+		return &listColumn{typ: wanted, tally: t, cut: cutObject, parts: parts, lastWins: true}
 	}
-	return &listColumn{typ: wanted, cut: cutArray, parts: parts}
+	return &listColumn{typ: wanted, tally: t, cut: cutArray, parts: parts}
 }
 
 // cutArray and cutObject take values that the splitter of their records has checked.

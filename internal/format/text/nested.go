@@ -1,6 +1,7 @@
 package text
 
 import (
+	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -60,6 +61,7 @@ type listColumn struct {
 	typ      types.Type
 	cut      func(data []byte, cell vector.Span, to *items) error
 	parts    []column
+	tally    *tally
 	lastWins bool // of the entries of a map that have one key
 
 	items items
@@ -118,6 +120,9 @@ func (c *listColumn) dropBadKeys() {
 		v.Spans[row] = spanOf(first, len(c.kept))
 	}
 	if len(c.kept) < keys.Len {
+		if c.tally.watching() {
+			c.tally.lost(format.Loss{What: "an entry of a map whose key is NULL or repeated"})
+		}
 		for i, child := range v.Children {
 			c.views[i].Select(child, c.kept)
 			v.Children[i] = &c.views[i]

@@ -74,9 +74,9 @@ func (l *literals) parseTimestamp(text []byte) (types.Int128, bool) {
 // primitive parses the cells of a type that is not nested.
 type primitive struct {
 	*literals
-	typ types.Type
-	bad *int64 // counts the cells that did not parse
-	out vector.Vector
+	typ   types.Type
+	tally *tally
+	out   vector.Vector
 	// others lists the rows that a loop for the usual spellings left.
 	others []uint32
 }
@@ -107,13 +107,16 @@ func (p *primitive) parse(data []byte, cells []vector.Span) (*vector.Vector, err
 	for _, row := range others {
 		cell := cells[row]
 		if cell.Len != absent && p.set(int(row), bytesOf(data, cell)) {
+			if p.tally.watching() && !p.isExact(bytesOf(data, cell)) {
+				p.tally.lose(bytesOf(data, cell), "the type "+p.typ.String()+" does not hold exactly")
+			}
 			continue
 		}
 		if v.SetNull(int(row)); cell.Len != absent && p.strict && p.typ.Kind != types.KindDecimal {
 			return nil, hiveerr.New(hiveerr.Corrupt, "%q is not a value of type %s", excerpt(bytesOf(data, cell)), p.typ)
 		}
 		if cell.Len != absent && cell.Len > 0 {
-			*p.bad++
+			p.tally.badCell(bytesOf(data, cell), p.typ)
 		}
 	}
 	return v, nil
@@ -129,8 +132,10 @@ func (p *primitive) borrow(data []byte, cells []vector.Span) {
 			v.Spans[row] = vector.Span{}
 			v.SetNull(row)
 		} else if limited {
-			fitted, _ := cast.FitText(bytesOf(data, cell), p.typ)
-			v.Spans[row].Len = uint32(len(fitted))
+			fitted, whole := cast.FitText(bytesOf(data, cell), p.typ)
+			if v.Spans[row].Len = uint32(len(fitted)); !whole && p.tally.watching() {
+				p.tally.lose(bytesOf(data, cell), "is too long for the type "+p.typ.String())
+			}
 		}
 	}
 }

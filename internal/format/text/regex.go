@@ -41,8 +41,8 @@ func newRegex(s *SerDe, p properties) (syntax, error) {
 	return r, nil
 }
 
-func (r *regex) newColumn(own, _ types.Type, bad *int64) column {
-	return &primitive{literals: &r.literals, typ: own, bad: bad}
+func (r *regex) newColumn(own, _ types.Type, t *tally) column {
+	return &primitive{literals: &r.literals, typ: own, tally: t}
 }
 
 func (r *regex) newEncoder() (encoder, error) {
@@ -55,7 +55,7 @@ type regexSplitter struct {
 	compiled *javaregexp.Regexp
 }
 
-func (r *regex) newSplitter(positions []int) splitter {
+func (r *regex) newSplitter(positions []int, _ *tally) splitter {
 	return &regexSplitter{regex: r, grid: newGrid(positions)}
 }
 

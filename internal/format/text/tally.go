@@ -1,0 +1,73 @@
+package text
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/internal/cast"
+	"github.com/hivedriver/hive/internal/decimal"
+	"github.com/hivedriver/hive/types"
+)
+
+// tally takes note of the text that a decoder's columns do not show.
+type tally struct {
+	bad  int64             // cells that did not parse
+	lost func(format.Loss) // nil unless the caller is to replace the file
+}
+
+// watching reports whether losses are worth looking for.
+func (t *tally) watching() bool { return t.lost != nil }
+
+// lose reports text that is not read as it is written.
+func (t *tally) lose(text []byte, problem string) {
+	if t.watching() {
+		t.lost(format.Loss{What: fmt.Sprintf("%q, which %s", excerpt(text), problem)})
+	}
+}
+
+func (t *tally) badCell(text []byte, typ types.Type) {
+	if t.bad++; t.watching() {
+		t.lose(text, "is not a value of type "+typ.String())
+	}
+}
+
+// extraFields reports the end of a record, or of a struct, that has more fields than the table.
+func (t *tally) extraFields(text []byte, nested bool) {
+	t.lost(format.Loss{What: fmt.Sprintf("%q, after the last field that the table has", excerpt(text)), IsColumn: !nested})
+}
+
+// isExact reports whether a value that parsed says all that its text does.
+func (p *primitive) isExact(text []byte) bool {
+	switch {
+	case p.typ.Kind == types.KindDecimal:
+		below, _ := decimal.ParseRounded(text, int(p.typ.Scale), decimal.Floor)
+		above, _ := decimal.ParseRounded(text, int(p.typ.Scale), decimal.Ceiling)
+		return below == above
+	case p.typ.IsInteger(), p.typ.Kind == types.KindDate:
+		_, err := cast.Value(types.StringValue(string(text)), p.typ, cast.Strict)
+		return err == nil
+	case p.typ.Kind == types.KindBoolean && p.strict:
+		_, spelt := parseTrueOrFalse(text)
+		return spelt
+	}
+	return true
+}
+
+// findExtraFields reports the records that go on after the last field, with more than separators and NULLs.
+func (s *fieldSplitter) findExtraFields(data []byte) {
+	separator := s.long
+	if separator == nil {
+		separator = []byte{s.separator}
+	}
+	for row, record := range s.records {
+		end := record.Start + record.Len
+		rest := data[min(s.starts[(row+1)*s.stride-1], end):end]
+		for field := range bytes.SplitSeq(rest, separator) {
+			if len(field) > 0 && string(field) != s.null {
+				s.tally.extraFields(rest, s.nested)
+				break
+			}
+		}
+	}
+}
