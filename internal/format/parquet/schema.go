@@ -190,9 +190,13 @@ func listElement(list, repeated *node, want types.Type) *node {
 		return repeated
 	}
 	only := repeated.children[0]
-	legacyName := repeated.name == "array" || repeated.name == list.name+"_tuple"
-	if want.Kind == types.KindStruct && (legacyName || only.isLeaf() || only.isCollection()) {
+	if want.Kind == types.KindStruct && (hasLegacyName(list, repeated) || only.isLeaf() || only.isCollection()) {
 		return repeated
 	}
 	return only
+}
+
+// hasLegacyName reports whether a list's repeated node is named as old writers name an element.
+func hasLegacyName(list, repeated *node) bool {
+	return repeated.name == "array" || repeated.name == list.name+"_tuple"
 }

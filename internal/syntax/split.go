@@ -1,0 +1,108 @@
+package syntax
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+)
+
+// Piece is the text of one statement of a script, without its semicolon.
+type Piece struct {
+	Text string
+	At   hiveerr.Position
+	// Ended says that a semicolon follows. Only the last piece can lack one.
+	Ended bool
+}
+
+// Split cuts a script into statements without parsing them, so that it takes any text, even an unfinished one.
+func Split(script string) iter.Seq[Piece] {
+	return func(yield func(Piece) bool) {
+		var piece Piece
+		start := -1
+		for t := range scriptTokens(script) {
+			switch {
+			case !t.is(";"):
+				if start < 0 {
+					start, piece.At = t.Start, t.at
+				}
+			case start >= 0:
+				if !yield(Piece{script[start:t.Start], piece.At, true}) {
+					return
+				}
+				start = -1
+			}
+		}
+		if start >= 0 {
+			yield(Piece{script[start:], piece.At, false})
+		}
+	}
+}
+
+// OneLine returns a script that means the same on a single line, and has no comments but hints.
+func OneLine(script string) string {
+	var line strings.Builder
+	done := 0
+	for t := range scriptTokens(script) {
+		if t.hint != nil {
+			line.WriteString(" /*+" + OneLine(script[t.hint.Start:t.hint.End]) + "*/")
+		}
+		if t.Start > done && line.Len() > 0 {
+			line.WriteByte(' ')
+		}
+		raw := script[t.Start:t.End]
+		if t.kind == stringToken && strings.ContainsAny(raw, "\r\n") {
+			raw = QuoteString(t.text)
+		}
+		line.WriteString(strings.ReplaceAll(raw, "\n", " "))
+		done = t.End
+	}
+	return line.String()
+}
+
+// The kinds of token that only [scriptTokens] gives: the plain texts of SET key=value.
+const (
+	settingKeyToken = badToken + 1 + iota // with any equals sign
+	settingValueToken
+)
+
+// scriptTokens gives the tokens of a script. As in the parser, what follows SET need not be SQL.
+func scriptTokens(script string) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		p := &parser{lexer: newLexer(script)}
+		plain := func(kind tokenKind, span Span) bool {
+			at := positionAfter(p.token.at, script[p.token.Start:span.Start])
+			return span.Start == span.End || yield(token{kind: kind, Span: span, at: at})
+		}
+		first, afterSet := true, false
+		for p.token = p.lexer.next(); p.token.kind != endToken; {
+			if afterSet && p.token.kind != stringToken && !p.token.is(";") && !p.token.is("time") {
+				key := p.plainText(plainSetting, p.token.Start)
+				end, value := key[0].End, Span{}
+				if p.textOf(key[2]) != "" && !strings.HasPrefix(script[end:], "'") && !strings.HasPrefix(script[end:], `"`) {
+					value = p.plainText(plainValue, end)[1]
+				}
+				if !plain(settingKeyToken, key[0]) || value.End > 0 && !plain(settingValueToken, value) {
+					return
+				}
+				afterSet = false
+				p.resumeAt(max(end, value.End))
+				continue
+			}
+			if !yield(p.token) {
+				return
+			}
+			first, afterSet = p.token.is(";"), first && p.token.is("set")
+			p.token = p.lexer.next()
+		}
+	}
+}
+
+// Within turns a position in a piece of text that starts at origin into one in the whole text.
+func Within(origin, at hiveerr.Position) hiveerr.Position {
+	if at.Line == 1 {
+		at.Column += origin.Column - 1
+	}
+	at.Line += origin.Line - 1
+	return at
+}
