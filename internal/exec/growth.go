@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/hivedriver/hive/vector"
@@ -10,7 +11,7 @@ import (
 // which must also cover so many bytes beside it. Buffers are charged before they double, not after.
 func (s *scope) appendWithin(memory *allowance, held, batch *vector.Batch, rows []uint32, beside int64) (appended bool, err error) {
 	if held.Len > 0 {
-		g := growth{scope: s, factor: float64(held.Len+batch.Len) / float64(held.Len)}
+		g := growth{scope: s, factor: 1 + float64(cmp.Or(len(rows), batch.Len))/float64(held.Len)}
 		if g.visit(held.Columns); !memory.fits(held.Size() + g.bytes + beside) {
 			return false, nil
 		}

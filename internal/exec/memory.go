@@ -149,6 +149,11 @@ func bytesIn(columns []*vector.Vector) (size int) {
 	return size
 }
 
+// rowsIn returns how many rows like those of a flat batch make a batch of at most about so many bytes.
+func rowsIn(bytes int, like *vector.Batch) int {
+	return min(max(bytes/(bytesIn(like.Columns)/max(like.Len, 1)+1), 1), vector.BatchSize)
+}
+
 func runSource(run *spill.Run) source {
 	return func(*scope) ([]stream, error) { return []stream{run.NewReader().Next}, nil }
 }

@@ -26,17 +26,31 @@ func (s *scope) newStore(columns []types.Type) *store {
 
 func (st *store) release() { st.memory.Release() }
 
-// add keeps the order of batches that come from one goroutine.
-func (st *store) add(batch *vector.Batch) error {
+// Add keeps the order of batches that come from one goroutine.
+func (st *store) Add(batch *vector.Batch) error {
+	if st.overflow.Rows() > 0 {
+		return st.overflow.Write(batch, nil)
+	}
 	kept := vector.NewBatch(st.columns...)
 	kept.Append(batch, nil)
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if st.overflow.Rows() > 0 || !st.memory.fits(st.size+kept.Size()) {
+	if !st.memory.fits(st.size + kept.Size()) {
 		return st.overflow.Write(kept, nil)
 	}
 	st.batches, st.size = append(st.batches, kept), st.size+kept.Size()
 	return nil
+}
+
+// NewReader implements [window.Store].
+func (st *store) NewReader() func(number int) (*vector.Batch, error) {
+	spilled := st.overflow.NewReader()
+	return func(number int) (*vector.Batch, error) {
+		if number < len(st.batches) {
+			return st.batches[number], nil
+		}
+		return spilled.At(number - len(st.batches))
+	}
 }
 
 func (st *store) open(s *scope) ([]stream, error) {
@@ -62,7 +76,7 @@ func (s *scope) read(n *plan.Read) ([]stream, error) {
 		}
 		rows = s.newStore(typesOf(columns))
 		s.shared[n.Shared] = rows
-		if err := s.consume(s.source(n.Shared.Root, nil), func() (Sink, error) { return rows.add, nil }); err != nil {
+		if err := s.consume(s.source(n.Shared.Root, nil), func() (Sink, error) { return rows.Add, nil }); err != nil {
 			return nil, err
 		}
 	}

@@ -82,7 +82,7 @@ func (s *sorter) sort(input source, width int) (stream, error) {
 	}
 	if len(s.runs) == 0 {
 		ordered, err := s.ordered()
-		return inOrder(&vector.Batch{Columns: s.rows.Columns[:width]}, ordered), err
+		return inOrder(&vector.Batch{Columns: s.rows.Columns[:width]}, ordered, vector.BatchSize), err
 	}
 	if err := s.spillRun(); err != nil {
 		return nil, err
@@ -95,20 +95,28 @@ func (s *sorter) sort(input source, width int) (stream, error) {
 func (s *sorter) add(batch *vector.Batch, rows []uint32) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.rows.Append(batch, rows)
-	if int64(s.rows.Len-vector.BatchSize/4)/2 > s.top {
-		ordered, err := s.ordered()
+	for {
+		appended, err := s.appendWithin(s.memory, s.rows, batch, rows, order.BytesPerRow*int64(s.rows.Len))
+		if !appended && err == nil {
+			err = s.spillRun()
+		}
 		if err != nil {
 			return err
+		} else if appended {
+			break
 		}
-		kept := vector.NewBatch(s.columns...)
-		kept.Append(s.rows, ordered)
-		s.rows = kept
 	}
-	if !s.memory.fits(s.rows.Size() + order.BytesPerRow*int64(s.rows.Len)) {
-		return s.spillRun()
+	if int64(s.rows.Len-vector.BatchSize/4)/2 <= s.top {
+		return nil
 	}
-	return nil
+	ordered, err := s.ordered()
+	if err != nil {
+		return err
+	}
+	kept := vector.NewBatch(s.columns...)
+	err = s.drain(inOrder(s.rows, ordered, vector.BatchSize), func(batch *vector.Batch) error { kept.Append(batch, nil); return nil })
+	s.rows = kept
+	return err
 }
 
 // ordered returns the wanted rows of those in memory, in order.
@@ -128,8 +136,12 @@ func (s *sorter) spillRun() error {
 	if err != nil {
 		return err
 	}
-	run, err := s.writeRun(inOrder(s.rows, ordered))
-	s.runs, s.rows = append(s.runs, run), vector.NewBatch(s.columns...)
+	run, err := s.writeRun(inOrder(s.rows, ordered, rowsIn(runBlock, s.rows)))
+	if s.runs = append(s.runs, run); s.memory.fits(s.rows.Size() + order.BytesPerRow/2*int64(s.rows.Len)) {
+		s.rows.Reset()
+	} else { // others have come to need the buffers' memory
+		s.rows = vector.NewBatch(s.columns...)
+	}
 	return err
 }
 
@@ -138,12 +150,12 @@ func (s *sorter) writeRun(next stream) (*spill.Run, error) {
 	return run, s.drain(next, func(batch *vector.Batch) error { return run.Write(batch, nil) })
 }
 
-// inOrder gives the rows of a flat batch. They are gathered here, where the cache misses of one column overlap.
-func inOrder(all *vector.Batch, rows []uint32) stream {
+// inOrder gives the rows of a flat batch, so many at a time. They are gathered here, where the cache misses of one column overlap.
+func inOrder(all *vector.Batch, rows []uint32, batchRows int) stream {
 	scratch := vector.NewBatch(all.Types()...)
 	var view vector.Vector
 	return func() (*vector.Batch, error) {
-		if scratch.Len = min(len(rows), vector.BatchSize); scratch.Len == 0 {
+		if scratch.Len = min(len(rows), batchRows); scratch.Len == 0 {
 			return nil, nil
 		}
 		for i, column := range all.Columns {

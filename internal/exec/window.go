@@ -10,6 +10,7 @@ import (
 	"github.com/hivedriver/hive/internal/order"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/window"
+	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -34,16 +35,73 @@ func (s *scope) window(n *plan.Window, filters []runtimeFilter) ([]stream, error
 		workers = 1
 	}
 	return s.forWorkers(workers, func() stream {
-		evaluator, rows, memory := window.NewEvaluator(spec), vector.NewBatch(columns...), s.allowance(1)
-		s.onClose(memory.Release)
-		return chain(func() (stream, error) {
-			if err := cutter.cut(s, rows, memory); rows.Len == 0 || err != nil {
+		w := &windowWorker{scope: s, spec: spec, width: width, rows: vector.NewBatch(columns...), memory: s.allowance(workers), state: s.allowance(workers)}
+		w.evaluator = window.NewEvaluator(spec, w)
+		s.onClose(w.release)
+		return chain(func() (stream, error) { return w.evaluate(cutter) })
+	}), nil
+}
+
+// windowWorker evaluates some of a window's partitions, and is the [window.Host] for them.
+type windowWorker struct {
+	*scope
+	spec          window.Spec
+	width         int // of the columns that are handed on
+	evaluator     *window.Evaluator
+	rows          *vector.Batch
+	memory, state *allowance
+	stores        []*store
+}
+
+func (w *windowWorker) NewStore(columns []types.Type) window.Store {
+	w.stores = append(w.stores, w.newStore(columns))
+	return w.stores[len(w.stores)-1]
+}
+
+func (w *windowWorker) Canceled() error { return w.canceled() }
+
+func (w *windowWorker) Require(bytes int64) error {
+	return w.state.require(bytes, "the state of a window's aggregates")
+}
+
+func (w *windowWorker) release() {
+	for _, rows := range w.stores {
+		rows.release()
+	}
+	w.stores = nil
+	w.memory.Release()
+	w.state.Release()
+}
+
+// evaluate returns the rows of the worker's next turn, or nil if there are none.
+func (w *windowWorker) evaluate(cutter *partitionCutter) (stream, error) {
+	w.release()
+	small, large, err := cutter.cut(w)
+	if err != nil || small.Len == 0 && large == nil {
+		return nil, err
+	}
+	var streams []stream
+	if small.Len > 0 {
+		results, err := w.evaluator.Evaluate(small)
+		if err != nil {
+			return nil, err
+		}
+		streams = append(streams, inBatches(w.beside(small, results)))
+	}
+	if large != nil {
+		streams = append(streams, func() (*vector.Batch, error) {
+			rows, results, err := large.Next()
+			if rows == nil || err != nil {
 				return nil, err
 			}
-			results, err := evaluator.Evaluate(rows)
-			return inBatches(&vector.Batch{Len: rows.Len, Columns: slices.Concat(rows.Columns[:width], results)}), err
+			return w.beside(rows, results), nil
 		})
-	}), nil
+	}
+	return concatenate(streams...), nil
+}
+
+func (w *windowWorker) beside(rows *vector.Batch, results []*vector.Vector) *vector.Batch {
+	return &vector.Batch{Len: rows.Len, Columns: slices.Concat(rows.Columns[:w.width], results)}
 }
 
 func (s *scope) windowSpec(n *plan.Window, exprs *exprList) (spec window.Spec, err error) {
@@ -79,30 +137,49 @@ type partitionCutter struct {
 	rest  *vector.Batch // of the input's last batch
 }
 
-// cut fills rows with whole partitions: the rest of a batch, and then the rows that belong with its last.
-func (c *partitionCutter) cut(s *scope, rows *vector.Batch, memory *allowance) (err error) {
+// A partition is evaluated all at once up to these sizes, and beyond them in blocks of about that.
+const (
+	maxSmallRows  = 16 * vector.BatchSize
+	maxSmallBytes = 8 << 20
+	windowBlock   = 512 << 10
+)
+
+// cut takes whole partitions: the rest of a batch, and then the rows that belong with its last.
+// If those prove many, their partition comes apart from the others.
+func (c *partitionCutter) cut(w *windowWorker) (small *vector.Batch, large *window.Partition, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for rows.Reset(); ; c.rest = nil {
+	rows := w.rows
+	rows.Reset()
+	for small = rows; err == nil; err = w.canceled() {
 		if c.rest == nil {
 			if c.rest, err = c.input(); c.rest == nil || err != nil {
-				return err
+				break
 			}
 		}
-		if rows.Len > 0 {
-			same := sort.Search(c.rest.Len, func(row int) bool { return order.Compare(c.keys, rows, rows.Len-1, c.rest, row) != 0 })
-			if same < c.rest.Len {
-				rows.Append(c.rest, vector.Sequence(same))
-				c.rest = c.rest.Slice(same, c.rest.Len-same)
-				return nil
+		part := c.rest
+		if c.rest = nil; rows.Len > 0 {
+			same := sort.Search(part.Len, func(row int) bool { return order.Compare(c.keys, rows, rows.Len-1, part, row) != 0 })
+			if same < part.Len {
+				part, c.rest = part.Slice(0, same), part.Slice(same, part.Len-same)
 			}
 		}
-		rows.Append(c.rest, nil)
-		if err := memory.require(rows.Size(), "one partition of a window"); err != nil {
-			return err
+		if large != nil {
+			err = large.Add(part)
+		} else {
+			rows.Append(part, nil)
+			w.memory.Charge(rows.Size())
 		}
-		if err := s.canceled(); err != nil {
-			return err
+		if c.rest != nil || err != nil {
+			break
+		}
+		if large == nil && (rows.Len > maxSmallRows || int64(bytesIn(rows.Columns)) > min(maxSmallBytes, w.memory.most())) {
+			start := sort.Search(rows.Len, func(row int) bool { return order.Compare(c.keys, rows, rows.Len-1, rows, row) == 0 })
+			small, large = rows.Slice(0, start), window.NewPartition(w.spec, w, rows.Types(), rowsIn(int(min(windowBlock, w.memory.most()/4)), rows))
+			if err = large.Add(rows.Slice(start, rows.Len-start)); err != nil {
+				break
+			}
 		}
 	}
+	return small, large, err
 }

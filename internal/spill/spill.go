@@ -57,9 +57,9 @@ type Run struct {
 	file    *File
 	columns []types.Type
 
-	mu          sync.Mutex
-	blocks      []block
-	rows, bytes int64
+	mu            sync.Mutex
+	blocks        []block
+	rows, largest int64
 }
 
 // NewRun returns an empty run of batches with these columns.
@@ -72,11 +72,11 @@ func (r *Run) Rows() int64 {
 	return r.rows
 }
 
-// Bytes returns about the memory that the rows written would take.
-func (r *Run) Bytes() int64 {
+// Largest returns about the bytes of the largest batch written.
+func (r *Run) Largest() int64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.bytes
+	return r.largest
 }
 
 type scratch struct {
@@ -109,7 +109,7 @@ func (r *Run) Write(batch *vector.Batch, rows []uint32) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.blocks, r.rows, r.bytes = append(r.blocks, b), r.rows+int64(n), r.bytes+int64(b.length)
+	r.blocks, r.rows, r.largest = append(r.blocks, b), r.rows+int64(n), max(r.largest, int64(b.length))
 	return nil
 }
 
@@ -129,8 +129,13 @@ func (r *Reader) Next() (*vector.Batch, error) {
 	if r.next == len(r.run.blocks) {
 		return nil, nil
 	}
-	b := r.run.blocks[r.next]
-	r.next++
+	return r.At(r.next)
+}
+
+// At returns the batch with a number, from 0, and makes [Reader.Next] go on after it.
+func (r *Reader) At(number int) (*vector.Batch, error) {
+	b := r.run.blocks[number]
+	r.next = number + 1
 	r.data = vector.Resize(r.data, b.length)
 	if _, err := r.run.file.file.ReadAt(r.data, b.offset); err != nil {
 		return nil, failed(err)

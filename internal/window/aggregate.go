@@ -1,7 +1,8 @@
 package window
 
 import (
-	"github.com/hivedriver/hive/hiveerr"
+	"cmp"
+
 	"github.com/hivedriver/hive/internal/aggregate"
 	"github.com/hivedriver/hive/internal/keytable"
 	"github.com/hivedriver/hive/types"
@@ -30,8 +31,9 @@ func (f *frameSums) combine(into, from uint32) {
 	f.into, f.from = append(f.into, into), append(f.from, from)
 }
 
-func (f *frameSums) plan(starts, ends []uint32, startIsFixed bool) {
-	f.segmentOf = vector.Resize(f.segmentOf, len(starts)+1)
+// plan takes frames whose ends are at most last.
+func (f *frameSums) plan(starts, ends []uint32, last int, startIsFixed bool) {
+	f.segmentOf = vector.Resize(f.segmentOf, last+1)
 	clear(f.segmentOf)
 	for row, start := range starts {
 		f.segmentOf[start], f.segmentOf[ends[row]] = 1, 1
@@ -82,65 +84,152 @@ func (f *frameSums) plan(starts, ends []uint32, startIsFixed bool) {
 }
 
 func (e *Evaluator) aggregate(call Call, state *callState, out *vector.Vector) error {
-	if call.Distinct && !call.Start.Unbounded {
-		return hiveerr.New(hiveerr.Unsupported, "%s(DISTINCT ...) needs a frame that starts at UNBOUNDED PRECEDING", call.Func.Name)
-	}
 	e.frames(call)
-	sums := &state.sums
-	sums.plan(e.starts, e.ends, call.Start.Unbounded)
-	if state.accumulator == nil {
-		state.accumulator = call.Func.New()
+	if call.needsEachFrame() {
+		frame := func(row int) (int64, int64) { return int64(e.starts[row]), int64(e.ends[row]) }
+		return e.sumEachFrame(call, state, frame, func(row int64) (*vector.Batch, int) { return e.rows, int(row) }, out)
 	}
-	accumulator := state.accumulator
-	accumulator.Reset()
-	accumulator.Grow(int(sums.groups))
-
-	args, groups := &vector.Batch{Len: e.rows.Len}, sums.segmentOf[:e.rows.Len]
-	for _, position := range call.Args {
-		args.Columns = append(args.Columns, e.rows.Columns[position])
-	}
-	if call.Filter >= 0 || call.Distinct {
-		rows, all := e.countedRows(call, args), args
-		args, groups = &vector.Batch{}, nil
-		args.Select(all, rows)
-		for _, row := range rows {
-			groups = append(groups, sums.segmentOf[row])
+	state.startSums(call, e.starts, e.ends, e.rows.Len)
+	var partition *vector.Vector
+	if call.Distinct {
+		state.distinct, partition = nil, vector.New(types.BigInt)
+		for _, start := range e.starts {
+			partition.AppendInt(int64(start))
 		}
 	}
-	if err := accumulator.Add(aggregate.Groups{Of: groups}, args.Columns); err != nil {
+	if err := state.add(state.accumulator, call, e.rows, state.sums.segmentOf[:e.rows.Len], partition); err != nil {
 		return err
 	}
-	if err := accumulator.Combine(sums.into, sums.from); err != nil {
-		return err
+	return e.finishSums(state, out)
+}
+
+func (s *callState) startSums(call Call, starts, ends []uint32, last int) {
+	s.sums.plan(starts, ends, last, call.Start.Unbounded)
+	s.startGroups(call, int(s.sums.groups))
+}
+
+func (s *callState) startGroups(call Call, n int) {
+	if s.accumulator == nil {
+		s.accumulator = call.Func.New()
 	}
-	err := accumulator.Finish(sums.results, &state.values)
+	s.accumulator.Reset()
+	s.accumulator.Grow(n)
+}
+
+// needsEachFrame reports whether frames cannot share their work, because which rows count depends on where each starts.
+func (c Call) needsEachFrame() bool { return c.Distinct && !c.Start.Unbounded }
+
+// sumEachFrame reads all rows of each distinct frame. At gives the batch that holds a row, and where in it.
+func (e *Evaluator) sumEachFrame(call Call, state *callState, frame func(row int) (start, end int64), at func(row int64) (*vector.Batch, int), out *vector.Vector) error {
+	state.values.Reset(call.Func.Result)
+	state.picks = vector.Resize(state.picks, e.rows.Len)
+	var result vector.Vector
+	lastStart, lastEnd := int64(-1), int64(-1)
+	for row := range state.picks {
+		if start, end := frame(row); start != lastStart || end != lastEnd {
+			lastStart, lastEnd = start, end
+			if state.startGroups(call, 1); state.distinct != nil {
+				state.distinct.table.Reset()
+				state.distinct.counted = state.distinct.counted[:0]
+			}
+			for start < end {
+				rows, i := at(start)
+				n := int(min(end-start, int64(rows.Len-i), vector.BatchSize))
+				if err := cmp.Or(state.add(state.accumulator, call, rows.Slice(i, n), vector.Zeros(n), nil), e.check()); err != nil {
+					return err
+				}
+				start += int64(n)
+			}
+			if err := state.accumulator.Finish(vector.Zeros(1), &result); err != nil {
+				return err
+			}
+			state.values.Append(&result, nil)
+		}
+		state.picks[row] = uint32(state.values.Len - 1)
+	}
+	out.SetEncoded(&state.values, state.picks)
+	return nil
+}
+
+// finishSums combines the segments. That copies whole lists for some functions, so it is checked as it goes.
+func (e *Evaluator) finishSums(state *callState, out *vector.Vector) error {
+	const step = 256
+	sums := &state.sums
+	for start := 0; start < len(sums.into); start += step {
+		end := min(start+step, len(sums.into))
+		if err := cmp.Or(state.accumulator.Combine(sums.into[start:end], sums.from[start:end]), e.check()); err != nil {
+			return err
+		}
+	}
+	err := state.accumulator.Finish(sums.results, &state.values)
 	out.SetEncoded(&state.values, sums.resultOf)
 	return err
 }
 
-// countedRows returns the rows that pass the call's filter and, for DISTINCT, are the first in their partition with their arguments.
-func (e *Evaluator) countedRows(call Call, args *vector.Batch) (rows []uint32) {
-	var ids []uint32
-	if call.Distinct {
-		partition := vector.New(types.BigInt)
-		for _, start := range e.starts {
-			partition.AppendInt(int64(start))
+// check charges the state of all calls to the host, and looks for a cancel.
+func (e *Evaluator) check() error {
+	var size int64
+	for i := range e.states {
+		if accumulator := e.states[i].accumulator; accumulator != nil {
+			size += accumulator.Size()
 		}
-		keys := &vector.Batch{Columns: append([]*vector.Vector{partition}, args.Columns...)}
-		ids = keytable.New(keys.Types()).Insert(keys.Columns, args.Len, nil)
+		if distinct := e.states[i].distinct; distinct != nil {
+			size += distinct.table.Size()
+		}
 	}
-	seen := make([]bool, len(ids))
-	for row := range args.Len {
-		if call.Filter >= 0 && (e.rows.Columns[call.Filter].IsNull(row) || e.rows.Columns[call.Filter].Int(row) == 0) {
+	return cmp.Or(e.host.Canceled(), e.host.Require(size))
+}
+
+// distinctRows is the arguments of a DISTINCT call that have been met, and whether each has been counted.
+type distinctRows struct {
+	table   *keytable.Table
+	counted []bool
+}
+
+// add gives the groups those rows that pass the call's filter and, for DISTINCT, are the first with their arguments.
+// If the rows are of several partitions, a column tells those apart.
+func (s *callState) add(to aggregate.Accumulator, call Call, rows *vector.Batch, groups []uint32, partition *vector.Vector) error {
+	args := &vector.Batch{Len: rows.Len}
+	for _, position := range call.Args {
+		args.Columns = append(args.Columns, rows.Columns[position])
+	}
+	if call.Filter < 0 && !call.Distinct {
+		return to.Add(aggregate.Groups{Of: groups}, args.Columns)
+	}
+	var ids, kept, keptGroups []uint32
+	if call.Distinct {
+		ids = s.number(args, partition)
+	}
+	for row, group := range groups {
+		if call.Filter >= 0 && (rows.Columns[call.Filter].IsNull(row) || rows.Columns[call.Filter].Int(row) == 0) {
 			continue
 		}
 		if call.Distinct {
-			if seen[ids[row]] {
+			if s.distinct.counted[ids[row]] {
 				continue
 			}
-			seen[ids[row]] = true
+			s.distinct.counted[ids[row]] = true
 		}
-		rows = append(rows, uint32(row))
+		kept, keptGroups = append(kept, uint32(row)), append(keptGroups, group)
 	}
-	return rows
+	if len(kept) == 0 {
+		return nil
+	}
+	var view vector.Batch
+	view.Select(args, kept)
+	return to.Add(aggregate.Groups{Of: keptGroups}, view.Columns)
+}
+
+func (s *callState) number(args *vector.Batch, partition *vector.Vector) []uint32 {
+	keys := args
+	if partition != nil {
+		keys = &vector.Batch{Columns: append([]*vector.Vector{partition}, args.Columns...)}
+	}
+	if s.distinct == nil {
+		s.distinct = &distinctRows{table: keytable.New(keys.Types())}
+	}
+	d := s.distinct
+	ids := d.table.Insert(keys.Columns, args.Len, nil)
+	d.counted = append(d.counted, make([]bool, d.table.Len()-len(d.counted))...)
+	return ids
 }

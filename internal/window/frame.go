@@ -35,9 +35,14 @@ func (e *Evaluator) bound(call Call, b Bound, side int, out []uint32) []uint32 {
 			}
 		default:
 			for row := first; row < end; row++ {
-				out[row] = uint32(min(max(int64(row+side)+b.Rows, int64(first)), int64(end)))
+				out[row] = uint32(b.fromRow(int64(row+side), int64(first), int64(end)))
 			}
 		}
 	}
 	return out
+}
+
+// fromRow returns where the bound of a ROWS frame lies within a partition.
+func (b Bound) fromRow(row, first, end int64) int64 {
+	return row + min(max(b.Rows, first-row), end-row)
 }

@@ -41,18 +41,11 @@ func (e *Evaluator) shift(call Call, state *callState, out *vector.Vector) {
 	state.values.Append(columns[call.Args[2]], nil)
 	for first, end := range spans(e.partitions) {
 		for row := first; row < end; row++ {
-			offset := min(max(offsets.Ints[row], -int64(null)), int64(null))
-			if call.Builtin == "lag" {
-				offset = -offset
-			}
-			index := int64(candidates.before[row]) + offset
-			if offset > 0 {
-				index = int64(candidates.before[row+1]) + offset - 1
-			}
+			index := shifted(call, offsets.Ints[row], int64(candidates.before[row]), int64(candidates.before[row+1]))
 			switch {
 			case offsets.IsNull(row):
 				state.picks[row] = null
-			case offset == 0:
+			case offsets.Ints[row] == 0:
 				state.picks[row] = uint32(row)
 			case index >= int64(candidates.before[first]) && index < int64(candidates.before[end]):
 				state.picks[row] = candidates.rows[index]
@@ -68,21 +61,44 @@ func (e *Evaluator) pickInFrame(call Call, state *callState, out *vector.Vector)
 	e.frames(call)
 	candidates, null := e.eligibleRows(call), state.startPicking(e.rows.Columns[call.Args[0]])
 	for row := range state.picks {
-		from, to := int64(candidates.before[e.starts[row]]), int64(candidates.before[e.ends[row]])
-		skipped := int64(0)
-		switch call.Builtin {
-		case "last_value":
-			skipped = max(to-from-1, 0)
-		case "nth_value":
-			n := e.rows.Columns[call.Args[1]]
-			if skipped = n.Int(row) - 1; n.IsNull(row) || n.Int(row) < 1 {
-				return hiveerr.New(hiveerr.BadValue, "nth_value needs a position that is at least 1")
-			}
+		index, err := picked(call, e.rows, row, int64(candidates.before[e.starts[row]]), int64(candidates.before[e.ends[row]]))
+		if err != nil {
+			return err
 		}
-		if state.picks[row] = null; skipped < to-from {
-			state.picks[row] = candidates.rows[from+skipped]
+		if state.picks[row] = null; index >= 0 {
+			state.picks[row] = candidates.rows[index]
 		}
 	}
 	out.SetEncoded(&state.values, state.picks)
 	return nil
+}
+
+// shifted returns which eligible row lead or lag means, given how many there are before the row at hand and through it.
+func shifted(call Call, offset, before, through int64) int64 {
+	const far = 1 << 62
+	if offset = min(max(offset, -far), far); call.Builtin == "lag" {
+		offset = -offset
+	}
+	if offset > 0 {
+		return through + offset - 1
+	}
+	return before + offset
+}
+
+// picked returns which of the eligible rows of a row's frame, from up to to, the call means, or -1.
+func picked(call Call, rows *vector.Batch, row int, from, to int64) (int64, error) {
+	skipped := int64(0)
+	switch call.Builtin {
+	case "last_value":
+		skipped = max(to-from-1, 0)
+	case "nth_value":
+		n := rows.Columns[call.Args[1]]
+		if skipped = n.Int(row) - 1; n.IsNull(row) || n.Int(row) < 1 {
+			return 0, hiveerr.New(hiveerr.BadValue, "nth_value needs a position that is at least 1")
+		}
+	}
+	if skipped >= to-from {
+		return -1, nil
+	}
+	return from + skipped, nil
 }

@@ -1,62 +1,80 @@
 package window
 
 import (
+	"iter"
+
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/vector"
 )
 
-// rank computes the functions that depend only on a row's place in its partition.
+// place is where a group of peers stands in a partition of size rows.
+type place struct {
+	before, groupsBefore, peers, size int64
+	// In the batch at hand, its rows are from up to to, and the partition would start at origin.
+	from, to int
+	origin   int64
+}
+
 func (e *Evaluator) rank(call Call, out *vector.Vector) error {
-	out.Allocate(call.Result, e.rows.Len)
+	return rank(call, e.rows, out, func(yield func(place) bool) {
+		peers := e.peers
+		for first, end := range spans(e.partitions) {
+			for group := int64(0); int(peers[0]) < end; group, peers = group+1, peers[1:] {
+				from, to := int(peers[0]), int(peers[1])
+				if !yield(place{int64(from - first), group, int64(to - from), int64(end - first), from, to, int64(first)}) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// rank computes the functions that depend only on a row's place in its partition.
+func rank(call Call, rows *vector.Batch, out *vector.Vector, places iter.Seq[place]) error {
+	out.Allocate(call.Result, rows.Len)
 	switch call.Builtin {
 	case "row_number":
-		for first, end := range spans(e.partitions) {
-			for row := first; row < end; row++ {
-				out.Ints[row] = int64(row - first + 1)
+		for p := range places {
+			for row := p.from; row < p.to; row++ {
+				out.Ints[row] = int64(row) - p.origin + 1
 			}
 		}
 	case "ntile":
-		return e.ntile(e.rows.Columns[call.Args[0]], out)
+		return ntile(rows.Columns[call.Args[0]], out, places)
 	case "rank":
-		rankPeers(e, out.Ints, func(p place) int64 { return int64(p.before + 1) })
+		rankPeers(places, out.Ints, func(p place) int64 { return p.before + 1 })
 	case "dense_rank":
-		rankPeers(e, out.Ints, func(p place) int64 { return int64(p.groupsBefore + 1) })
+		rankPeers(places, out.Ints, func(p place) int64 { return p.groupsBefore + 1 })
 	case "percent_rank":
-		rankPeers(e, out.Floats, func(p place) float64 { return float64(p.before) / float64(max(1, p.size-1)) })
+		rankPeers(places, out.Floats, func(p place) float64 { return float64(p.before) / float64(max(1, p.size-1)) })
 	case "cume_dist":
-		rankPeers(e, out.Floats, func(p place) float64 { return float64(p.before+p.peers) / float64(p.size) })
+		rankPeers(places, out.Floats, func(p place) float64 { return float64(p.before+p.peers) / float64(p.size) })
 	default:
 		return hiveerr.New(hiveerr.Internal, "unknown window function %s", call.Builtin)
 	}
 	return nil
 }
 
-// place is where a group of peers stands in a partition of size rows.
-type place struct{ before, groupsBefore, peers, size int }
-
-func rankPeers[T any](e *Evaluator, out []T, of func(place) T) {
-	peers := e.peers
-	for first, end := range spans(e.partitions) {
-		for group := 0; int(peers[0]) < end; group, peers = group+1, peers[1:] {
-			value := of(place{int(peers[0]) - first, group, int(peers[1] - peers[0]), end - first})
-			for row := peers[0]; row < peers[1]; row++ {
-				out[row] = value
-			}
+func rankPeers[T any](places iter.Seq[place], out []T, of func(place) T) {
+	for p := range places {
+		value := of(p)
+		for row := p.from; row < p.to; row++ {
+			out[row] = value
 		}
 	}
 }
 
-func (e *Evaluator) ntile(counts, out *vector.Vector) error {
-	for first, end := range spans(e.partitions) {
-		if counts.IsNull(first) || counts.Int(first) < 1 {
+func ntile(counts, out *vector.Vector, places iter.Seq[place]) error {
+	for p := range places {
+		if counts.IsNull(p.from) || counts.Int(p.from) < 1 {
 			return hiveerr.New(hiveerr.BadValue, "ntile needs a number of groups that is at least 1")
 		}
-		size, larger := int64(end-first)/counts.Int(first), int64(end-first)%counts.Int(first)
-		for i := range int64(end - first) {
-			if i < larger*(size+1) {
-				out.Ints[first+int(i)] = i/(size+1) + 1
+		size, larger := p.size/counts.Int(p.from), p.size%counts.Int(p.from)
+		for row := p.from; row < p.to; row++ {
+			if i := int64(row) - p.origin; i < larger*(size+1) {
+				out.Ints[row] = i/(size+1) + 1
 			} else {
-				out.Ints[first+int(i)] = (i-larger)/size + 1
+				out.Ints[row] = (i-larger)/size + 1
 			}
 		}
 	}

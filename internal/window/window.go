@@ -34,9 +34,18 @@ type Bound struct {
 	Key       int   // the sort key's value at the bound, or -1
 }
 
-// Evaluator computes a spec's calls. It is used by one goroutine.
+// Host is the query on whose behalf windows are computed.
+type Host interface {
+	NewStore(columns []types.Type) Store
+	// Require says how much memory the aggregates' state takes, and fails if that is too much.
+	Require(bytes int64) error
+	Canceled() error
+}
+
+// Evaluator computes a spec's calls over partitions that are small enough to be in one batch. It is used by one goroutine.
 type Evaluator struct {
 	spec Spec
+	host Host
 	rows *vector.Batch
 	// Each holds the first row of every partition, or group of peers, and then the number of rows.
 	partitions, peers []uint32
@@ -52,11 +61,12 @@ type callState struct {
 	picks       []uint32
 	accumulator aggregate.Accumulator
 	sums        frameSums
+	distinct    *distinctRows
 }
 
 // NewEvaluator returns an evaluator of the spec.
-func NewEvaluator(spec Spec) *Evaluator {
-	e := &Evaluator{spec: spec, states: make([]callState, len(spec.Calls))}
+func NewEvaluator(spec Spec, host Host) *Evaluator {
+	e := &Evaluator{spec: spec, host: host, states: make([]callState, len(spec.Calls))}
 	for range spec.Calls {
 		e.results = append(e.results, &vector.Vector{})
 	}
@@ -65,8 +75,7 @@ func NewEvaluator(spec Spec) *Evaluator {
 
 // Evaluate returns a column for each call, valid until the next call. The rows are flat, sorted, and whole partitions.
 func (e *Evaluator) Evaluate(rows *vector.Batch) ([]*vector.Vector, error) {
-	e.rows, e.changes = rows, vector.Resize(e.changes, rows.Len)
-	clear(e.changes)
+	e.start(rows)
 	e.partitions = e.boundaries(e.spec.PartitionBy, e.partitions)
 	e.peers = e.boundaries(e.spec.OrderBy, e.peers)
 	for i, call := range e.spec.Calls {
@@ -87,6 +96,11 @@ func (e *Evaluator) Evaluate(rows *vector.Batch) ([]*vector.Vector, error) {
 		}
 	}
 	return e.results, nil
+}
+
+func (e *Evaluator) start(rows *vector.Batch) {
+	e.rows, e.changes = rows, vector.Resize(e.changes, rows.Len)
+	clear(e.changes)
 }
 
 // boundaries adds the rows at which a key changes to those noted so far, and lists them all.
