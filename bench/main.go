@@ -37,6 +37,8 @@ func main() {
 	generator := flag.String("generator", "dbgen", "whose tables queries given as arguments read: dbgen or dsdgen")
 	random := flag.Uint64("random", 0, "compare the answers to so many random queries, in place of the workloads")
 	seed := flag.Uint64("seed", 0, "the seed of the first random query")
+	limits := flag.Bool("limits", false, "check peak memory and the delay of a cancel, in place of the workloads")
+	child := flag.String("child", "", "the check that -limits has started this process for")
 	flag.Parse()
 	if *random > 0 {
 		if err := compareRandom(s, *seed, *random); err != nil {
@@ -55,12 +57,20 @@ func main() {
 	if s.only, err = regexp.Compile(*only); err != nil {
 		log.Fatal(err)
 	}
-	if err := run(s, *profile); err != nil {
+	switch {
+	case *limits:
+		err = checkLimits(s, *profile)
+	case *child != "":
+		err = profiled(*profile, func() error { return runChild(s, *child) })
+	default:
+		err = profiled(*profile, func() error { return run(s, *profile) })
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(s settings, profile string) error {
+func profiled(profile string, work func() error) error {
 	if profile != "" {
 		file, err := os.Create(profile)
 		if err != nil {
@@ -72,6 +82,10 @@ func run(s settings, profile string) error {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	return work()
+}
+
+func run(s settings, profile string) error {
 	failures := 0
 	printHeading()
 	for _, suite := range suites {
