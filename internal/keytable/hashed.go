@@ -20,7 +20,7 @@ func (x *hashedIndex) reserve(n int) {
 		return
 	}
 	old, width := x.slots, bits.Len(uint(2*n))
-	x.slots, x.shift = make([]uint64, 1<<width), uint8(64-width)
+	x.slots, x.shift = cleared[uint64](nil, 1<<width), uint8(64-width)
 	for _, slot := range old {
 		if slot != 0 {
 			x.place(slot)

@@ -151,8 +151,7 @@ func (x *integerIndex) makeRoom(more int, keys *vector.Vector) {
 			}
 			size *= 2
 		}
-		x.direct, x.base, x.slots = vector.Resize(x.direct, size), base, nil
-		clear(x.direct)
+		x.direct, x.base, x.slots = cleared(x.direct, size), base, nil
 	} else if x.growSlots(hashedNeed) {
 		return
 	}
@@ -171,11 +170,9 @@ func (x *integerIndex) makeRoom(more int, keys *vector.Vector) {
 func (x *integerIndex) growSlots(need int) (moved bool) {
 	old, width := x.slots, bits.Len(uint(need))
 	if len(old) > 0 {
-		x.slots = make([]integerSlot, 1<<width)
-	} else {
-		x.slots = vector.Resize(old, 1<<width)
-		clear(x.slots)
+		x.slots = nil
 	}
+	x.slots = cleared(x.slots, 1<<width)
 	x.direct, x.shift = nil, uint8(64-width)
 	for _, slot := range old {
 		if slot.id != 0 {

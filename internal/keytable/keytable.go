@@ -145,7 +145,7 @@ func (f *Finder) number(columns []*vector.Vector, n int, ids []uint32, insert bo
 	case n == 0:
 	case f.table.integer == nil && f.memo.encode(columns, n, version):
 		if unknown := f.memo.unknownRows(ids); len(unknown) > 0 {
-			f.memo.learn(unknown, f.searchRows(columns, unknown, insert), ids)
+			f.memo.learn(f.searchRows(columns, unknown, insert), ids)
 		}
 	case f.table.integer == nil && n > 2*vector.BatchSize:
 		for start := 0; start < n; start += vector.BatchSize {
@@ -187,4 +187,13 @@ func (f *Finder) search(columns []*vector.Vector, ids []uint32, insert bool) {
 	default:
 		t.integer.find(columns[0].Flatten(&f.flat), ids)
 	}
+}
+
+// cleared returns n zeros, in buffer if it has room. It writes to new memory too, because a page that is read first faults twice.
+func cleared[T any](buffer []T, n int) []T {
+	if cap(buffer) < n {
+		buffer = make([]T, n)
+	}
+	clear(buffer[:n])
+	return buffer[:n]
 }

@@ -10,14 +10,14 @@ import (
 // memo spares hashing and comparing when each key column has few values, as dictionary codes or as
 // a narrow range of integers. Each combination of those has an entry that remembers its key's number.
 type memo struct {
-	version tableVersion
-	axes    []axis
-	next    []axis
-	entries []uint32 // 0 if unknown, or else the number plus 2, so that Absent is 1
-	places  []uint32 // each row's entry
-	unknown []uint32
-	flat    []vector.Vector
-	rest    int // batches to pass over, since the last one had too many combinations
+	version        tableVersion
+	axes           []axis
+	next           []axis
+	entries        []uint32 // 0 if unknown, or else the number plus 2, so that Absent is 1
+	places         []uint32 // each row's entry
+	unknown, asked []uint32
+	flat           []vector.Vector
+	rest           int // batches to pass over, since the last one had too many combinations
 }
 
 type tableVersion struct{ resets, len int }
@@ -51,8 +51,7 @@ func (m *memo) encode(columns []*vector.Vector, n int, version tableVersion) boo
 		return false
 	}
 	if version != m.version || !slices.Equal(m.axes, m.next) || len(m.entries) == 0 {
-		m.version, m.axes, m.entries = version, append(m.axes[:0], m.next...), vector.Resize(m.entries, total)
-		clear(m.entries)
+		m.version, m.axes, m.entries = version, append(m.axes[:0], m.next...), cleared(m.entries, total)
 	}
 	m.combine(columns, n)
 	return true
@@ -125,7 +124,7 @@ func (m *memo) rangeOf(c int, flat *vector.Vector) axis {
 	return axis{base: held.least, size: int64(min(held.span(), math.MaxInt32)) + 2}
 }
 
-// unknownRows sets the ids that are remembered, and returns the other rows.
+// unknownRows sets the ids that are remembered, and returns one row for each other combination.
 func (m *memo) unknownRows(ids []uint32) []uint32 {
 	entries, unknown := m.entries, m.unknown[:0]
 	for i, place := range m.places[:len(ids)] {
@@ -134,12 +133,21 @@ func (m *memo) unknownRows(ids []uint32) []uint32 {
 			unknown = append(unknown, uint32(i))
 		}
 	}
-	m.unknown = unknown
-	return unknown
+	m.unknown, m.asked = unknown, m.asked[:0]
+	for _, row := range unknown {
+		if entry := &entries[m.places[row]]; *entry == 0 {
+			*entry, m.asked = 1, append(m.asked, row)
+		}
+	}
+	return m.asked
 }
 
-func (m *memo) learn(rows, found, ids []uint32) {
-	for i, row := range rows {
-		ids[row], m.entries[m.places[row]] = found[i], found[i]+2
+// learn takes the numbers of the rows that unknownRows gave, and sets the rest of the ids.
+func (m *memo) learn(found, ids []uint32) {
+	for i, row := range m.asked {
+		m.entries[m.places[row]] = found[i] + 2
+	}
+	for _, row := range m.unknown {
+		ids[row] = m.entries[m.places[row]] - 2
 	}
 }
