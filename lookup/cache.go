@@ -25,10 +25,10 @@ type Cache struct {
 	indexes   *lru.Cache[string, *Index] // so that equal requests share their rows
 	held      *cache.Cache[holding, holding]
 
-	hits                   counter
-	misses, loads, failure atomic.Int64
-	lastError              atomic.Pointer[error]
-	parts                  sync.Map // the set of each *part that has a version
+	hits                          counter
+	misses, loads, reads, failure atomic.Int64
+	lastError                     atomic.Pointer[error]
+	parts                         sync.Map // the set of each *part that has a version
 }
 
 // holding is something that takes room in the cache. Hits do not tell the cache of themselves, as that takes a lock.
@@ -85,6 +85,7 @@ func (c *Cache) Close() { c.Clear() }
 type Stats struct {
 	Hits, Misses int64 // keys that were answered from memory, absent ones too, and keys that had to wait for a read
 	Loads        int64 // of whole tables or partitions
+	Reads        int64 // scans that were pruned to some keys
 	Evictions    int64
 	Bytes        int64
 	// Age is the longest time since anything that is held was checked against its table.
@@ -96,7 +97,7 @@ type Stats struct {
 
 // Stats returns the cache's counts so far.
 func (c *Cache) Stats() Stats {
-	stats := Stats{Hits: c.hits.sum(), Misses: c.misses.Load(), Loads: c.loads.Load(), Failures: c.failure.Load()}
+	stats := Stats{Hits: c.hits.sum(), Misses: c.misses.Load(), Loads: c.loads.Load(), Reads: c.reads.Load(), Failures: c.failure.Load()}
 	stats.Bytes, stats.Evictions = c.held.Usage()
 	if err := c.lastError.Load(); err != nil {
 		stats.LastError = *err

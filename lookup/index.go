@@ -20,7 +20,7 @@ import (
 var (
 	// ErrChanged says that the table is no longer defined as it was in the index's request.
 	ErrChanged error = hiveerr.New(hiveerr.Conflict, "the table has been redefined since its lookup was prepared")
-	// ErrTooMany says that the keys have more rows than the request's MaxRows, so a scan would serve better.
+	// ErrTooMany says that the keys have more rows than the request's MaxRows or the prober's Room allows.
 	ErrTooMany error = hiveerr.New(hiveerr.Limit, "the keys of a lookup have too many rows")
 )
 

@@ -23,6 +23,9 @@ type entry struct {
 	rows  []uint32
 }
 
+// entryBytes is about what an entry takes, besides its key and rows.
+const entryBytes = 160
+
 // chunk is the result of one read. Its entries are evicted together.
 type chunk struct {
 	usage
@@ -58,11 +61,21 @@ func (d *demand) cached(key string) (Rows, bool) {
 
 // readKeys sets found for the probe rows, and returns how many of them were not in the cache.
 func (p *Prober) readKeys(ctx context.Context, view *warehouse.View, v *version, rows []uint32) (misses int, err error) {
-	for missing := p.findCached(v, rows); len(missing) > 0; {
+	mostEntries := max(int(p.index.cache.held.Limit()/8/entryBytes), vector.BatchSize) // more would push out what is in use
+	for missing := p.findCached(v, rows, mostEntries); len(missing) > 0; {
 		if p.index.tooMany.Load() {
 			return misses, ErrTooMany
 		}
 		misses = max(misses, len(missing))
+		if len(missing) > mostEntries {
+			if keys, ids := p.distinct(missing); keys.Len() > mostEntries {
+				found, _, err := p.read(ctx, view, v, keys)
+				for i := 0; err == nil && i < len(missing); i++ {
+					p.found[missing[i]] = found(ids[i])
+				}
+				return misses, err
+			}
+		}
 		own, ownRows, entries := &chunk{demand: v.demand, done: make(chan struct{})}, []uint32{}, make([]*entry, len(missing))
 		for i, row := range missing {
 			e := &entry{chunk: own, key: strings.Clone(p.encode(p.allKeys, row))}
@@ -103,35 +116,55 @@ func (p *Prober) readChunk(ctx context.Context, view *warehouse.View, v *version
 	if len(rows) == 0 {
 		return nil
 	}
-	x, keys := p.index, vector.NewBatch(p.index.keyTypes...)
+	keys, ids := p.distinct(rows)
+	found, size, err := p.read(ctx, view, v, keys)
+	if err != nil {
+		return err
+	}
+	c.size = size
+	for i, e := range c.entries {
+		e.rows = found(ids[i]).Rows
+		c.size += entryBytes + int64(len(e.key))
+	}
+	c.batch.Store(found(ids[0]).Batch)
+	p.index.cache.hold(c)
+	return nil
+}
+
+// distinct returns the keys of some probe rows, and the number of each row's.
+func (p *Prober) distinct(rows []uint32) (keys *keytable.Table, ids []uint32) {
+	picked := vector.NewBatch(p.index.keyTypes...)
 	for _, row := range rows {
-		for i, column := range keys.Columns {
+		for i, column := range picked.Columns {
 			column.AppendRow(p.keys[i], int(row))
 		}
 	}
-	keys.Len = len(rows)
+	keys = keytable.New(p.index.keyTypes)
+	return keys, keys.Insert(picked.Columns, len(rows), nil)
+}
+
+// read scans a version for some keys. It gives their rows by their numbers, and the bytes that those take.
+func (p *Prober) read(ctx context.Context, view *warehouse.View, v *version, keys *keytable.Table) (found func(key uint32) Rows, size int64, err error) {
+	x := p.index
 	source, err := x.source(view, []pushdown.Filter{x.keyFilter(keys)}, v.listing.partitions())
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
-	batch, err := x.collect(ctx, source)
+	x.cache.reads.Add(1)
+	batch, err := p.collect(ctx, source)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
 	v.reads.Add(1)
 	v.spent.Add(readCost + source.Progress().BytesRead)
 	set := x.newRowSet(batch)
-	c.size = batch.Size() + 4*int64(batch.Len)
-	for i, id := range set.number(keys.Columns, keys.Len, nil) {
-		c.entries[i].rows = set.rowsOf(id)
-		c.size += 160 + int64(len(c.entries[i].key))
-	}
-	c.batch.Store(set.output)
-	x.cache.hold(c)
-	return nil
+	p.fetched += set.size() + keys.Size()
+	ids := set.number(keys.Keys(), keys.Len(), nil)
+	return func(key uint32) Rows { return Rows{set.output, set.rowsOf(ids[key])} }, batch.Size() + 4*int64(batch.Len), nil
 }
 
-func (x *Index) collect(ctx context.Context, source *scan.Source) (*vector.Batch, error) {
+func (p *Prober) collect(ctx context.Context, source *scan.Source) (*vector.Batch, error) {
+	x := p.index
 	reserved, reader, rows := x.cache.warehouse.Memory.Reserve(), source.NewReader(), x.newBatch()
 	defer reserved.Release()
 	defer reader.Close()
@@ -146,6 +179,9 @@ func (x *Index) collect(ctx context.Context, source *scan.Source) (*vector.Batch
 			x.tooMany.Store(true)
 			return nil, ErrTooMany
 		}
+		if p.Room > 0 && (p.fetched+rows.Size() > p.Room || err != nil) {
+			return nil, ErrTooMany
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -153,25 +189,33 @@ func (x *Index) collect(ctx context.Context, source *scan.Source) (*vector.Batch
 }
 
 // keyFilter returns the filter that keeps just the rows with one of the keys.
-func (x *Index) keyFilter(keys *vector.Batch) pushdown.Filter {
+func (x *Index) keyFilter(keys *keytable.Table) pushdown.Filter {
 	filter := pushdown.Filter{Columns: x.request.Keys, Domains: map[string]pushdown.Domain{}}
-	values := make([]types.Value, keys.Len)
-	for i, column := range keys.Columns {
-		for row := range values {
-			values[row] = column.Value(row)
-		}
-		domain := pushdown.OneOf(values...)
+	for i, column := range keys.Keys() {
+		domain := domainOf(column)
 		if earlier, repeated := filter.Domains[filter.Columns[i]]; repeated {
 			domain = domain.Intersect(earlier)
 		}
 		filter.Domains[filter.Columns[i]] = domain
 	}
-	if keys.Len > 1 {
-		wanted := keytable.New(x.keyTypes)
-		wanted.Insert(keys.Columns, keys.Len, nil)
-		filter.NewMatcher = func() (pushdown.Matcher, error) { return &keyMatcher{finder: wanted.NewFinder()}, nil }
+	if keys.Len() > 1 {
+		filter.NewMatcher = func() (pushdown.Matcher, error) { return &keyMatcher{finder: keys.NewFinder()}, nil }
 	}
 	return filter
+}
+
+// domainOf returns a column's values, or only their range if a list of them would cost more than it could skip.
+func domainOf(column *vector.Vector) pushdown.Domain {
+	if column.Len <= vector.BatchSize {
+		values := make([]types.Value, column.Len)
+		for row := range values {
+			values[row] = column.Value(row)
+		}
+		return pushdown.OneOf(values...)
+	}
+	rows, compare := vector.Sequence(column.Len), func(a, b uint32) int { return vector.Compare(column, int(a), column, int(b)) }
+	bound := func(row uint32) pushdown.Bound { return pushdown.Inclusive(column.Value(int(row))) }
+	return pushdown.Between(bound(slices.MinFunc(rows, compare)), bound(slices.MaxFunc(rows, compare)))
 }
 
 type keyMatcher struct {

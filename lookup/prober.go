@@ -16,6 +16,9 @@ import (
 
 // Prober looks up batches of keys. It is used by one goroutine.
 type Prober struct {
+	// Room, if not 0, is the most bytes of rows that a Probe may read for its keys. Past that it fails with [ErrTooMany].
+	Room int64
+
 	index   *Index
 	hits    *atomic.Int64
 	allKeys []int // 0, 1, ... for each key column
@@ -26,6 +29,7 @@ type Prober struct {
 	one     *vector.Batch    // the key of a Get
 	picked  vector.Batch
 	encoded []byte
+	fetched int64
 
 	present, missing, ids []uint32
 	probes, rows          []uint32 // of the matches
@@ -50,11 +54,16 @@ func (p *Prober) Probe(ctx context.Context, keys []*vector.Vector, n int, asOf *
 		return Matches{}, err
 	}
 	defer p.forget()
+	p.fetched = 0
 	if err := p.find(ctx, asOf); err != nil {
 		return Matches{}, err
 	}
 	return p.pair(), nil
 }
+
+// Fetched returns about how many bytes the last Probe read for keys that were not cached.
+// If there were any it took a scan, so the caller does better to probe for more keys at a time.
+func (p *Prober) Fetched() int64 { return p.fetched }
 
 func (p *Prober) get(ctx context.Context, key []types.Value) (Rows, error) {
 	x := p.index
@@ -212,7 +221,7 @@ func (p *Prober) encode(columns []int, row uint32) string {
 
 // findIn sets found for some rows, all from one version of a part.
 func (p *Prober) findIn(ctx context.Context, in *part, rows []uint32) error {
-	if v := in.fresh(); v != nil && len(p.findCached(v, rows)) == 0 {
+	if v := in.fresh(); v != nil && len(p.findCached(v, rows, 0)) == 0 {
 		p.hits.Add(int64(len(rows)))
 		return nil
 	}
@@ -240,10 +249,15 @@ func (p *Prober) findIn(ctx context.Context, in *part, rows []uint32) error {
 }
 
 // findCached sets found for those of the rows that a version can answer from memory, and returns the others.
-func (p *Prober) findCached(v *version, rows []uint32) (missing []uint32) {
+// Once more than patience have been missed, it takes the rest for missing too.
+func (p *Prober) findCached(v *version, rows []uint32, patience int) (missing []uint32) {
 	if v.whole == nil {
 		p.missing = p.missing[:0]
-		for _, row := range rows {
+		for i, row := range rows {
+			if len(p.missing) > patience {
+				p.missing = append(p.missing, rows[i:]...)
+				break
+			}
 			var cached bool
 			if p.found[row], cached = v.cached(p.encode(p.allKeys, row)); !cached {
 				p.missing = append(p.missing, row)

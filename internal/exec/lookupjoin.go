@@ -73,27 +73,28 @@ func (s *scope) lookupJoin(n *plan.Join, table *plan.Scan, filters []runtimeFilt
 		partners[i] = expr.Fold(partner.Replace(computed), s.Env)
 	}
 	return s.each(input, func(next stream) (stream, error) {
-		p, err := s.newProber(spec, next)
+		ahead := &lookAhead{scope: s, input: next, index: index.NewProber(), keys: len(keys), timed: n.AsOf != nil}
+		if !readsStream(n.Left) {
+			ahead.memory = s.allowance(s.workers)
+			s.onClose(ahead.memory.Release)
+		}
+		p, err := s.newProber(spec, ahead.next)
 		if err != nil {
 			return nil, err
 		}
 		program, err := expr.Compile(partners, plan.IDsOf(table.Output), s.Env)
-		p.lookUpIn(index.NewProber(), len(keys), program)
+		p.lookUpIn(ahead, program)
 		return p.next, err
 	})
 }
 
 // lookUpIn takes the pairs from an index. The program computes the build side's columns from the table's.
-func (p *prober) lookUpIn(index *lookup.Prober, keys int, program *expr.Program) {
+func (p *prober) lookUpIn(index *lookAhead, program *expr.Program) {
 	var matches lookup.Matches
 	var views selector
-	p.search = func(batch *vector.Batch) (err error) {
-		var asOf *vector.Vector
-		if len(p.spec.probe.keys) > keys {
-			asOf = batch.Columns[keys]
-		}
-		matches, err = index.Probe(p.ctx, batch.Columns[:keys], batch.Len, asOf)
-		return err
+	p.search = func(*vector.Batch) error {
+		matches = index.current
+		return nil
 	}
 	p.pair = func() (err error) {
 		n := min(len(matches.Probes), vector.BatchSize)
