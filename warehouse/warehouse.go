@@ -102,3 +102,8 @@ func (v *View) Close() {
 func (v *View) State(ctx context.Context, name string) ([]byte, error) {
 	return v.Warehouse.log.State(ctx, v.Files, name)
 }
+
+// States returns the names, among those under which something is stored, that start with prefix.
+func (v *View) States(ctx context.Context, prefix string) ([]string, error) {
+	return v.Warehouse.log.States(ctx, v.Files, prefix)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -290,6 +291,8 @@ func (tx *Tx) hasRead(e *entry) bool {
 // MaxState is the greatest size of a state, in bytes.
 const MaxState = 16 << 20
 
+const statePrefix = "state-"
+
 func (l *Log) statePath(ctx context.Context, name string) (string, error) {
 	if _, err := l.locate(ctx); err != nil {
 		return "", err
@@ -297,7 +300,7 @@ func (l *Log) statePath(ctx context.Context, name string) (string, error) {
 	if name == "" || len(url.QueryEscape(name)) > 200 {
 		return "", hiveerr.New(hiveerr.Invalid, "%.250q cannot name a state: it is empty or too long", name)
 	}
-	return l.path(stateFolder, "state-"+url.QueryEscape(name)), nil
+	return l.path(stateFolder, statePrefix+url.QueryEscape(name)), nil
 }
 
 // State returns what was stored under the name, as the files of a snapshot or transaction have it, or nil.
@@ -311,6 +314,22 @@ func (l *Log) State(ctx context.Context, files storage.FileSystem, name string) 
 		state, err = readFile(ctx, files, path, MaxState)
 	}
 	return state, unlessMissing(err)
+}
+
+// States returns the names of the states that start with prefix.
+func (l *Log) States(ctx context.Context, files storage.FileSystem, prefix string) (names []string, err error) {
+	if _, err := l.locate(ctx); err != nil {
+		return nil, err
+	}
+	entries, err := files.List(ctx, l.path(stateFolder))
+	for _, info := range entries {
+		if escaped, isState := strings.CutPrefix(storage.Base(info.Path), statePrefix); isState {
+			if name, err := url.QueryUnescape(escaped); err == nil && strings.HasPrefix(name, prefix) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, unlessMissing(err)
 }
 
 // SetState stores state under the name as part of the transaction, or deletes what is stored if state is nil.

@@ -61,18 +61,7 @@ func (r *runner) alterReadable(described *scan.Table, action syntax.Alteration) 
 	case *syntax.RenamePartition:
 		return invalid("name the partition to rename: ALTER TABLE t PARTITION (...) RENAME TO PARTITION (...)")
 	case *syntax.SetLocation:
-		location, err := r.location(action.Location)
-		if err == nil {
-			err = r.Files.MakeDir(r.ctx, location)
-		}
-		if err != nil {
-			return err
-		}
-		return r.Catalog.AlterTable(r.ctx, table.Name, func(t *catalog.Table) error {
-			setLocation(&t.Storage, location)
-			basicstats.Clear(t.Properties)
-			return nil
-		})
+		return r.relocateTable(table, action.Location)
 	}
 	return r.redefine(table, func(t *catalog.Table) error {
 		switch action := action.(type) {
@@ -245,6 +234,27 @@ func (r *runner) alterPartition(table *catalog.Table, written syntax.PartitionSp
 	return r.alterPartitions(table, partitions, edit)
 }
 
+func (r *runner) relocateTable(table *catalog.Table, written string) error {
+	location, err := r.location(written)
+	if err == nil {
+		err = r.Files.MakeDir(r.ctx, location)
+	}
+	if err == nil {
+		err = r.noteLocation(table.Name, location)
+	}
+	if err == nil && len(table.PartitionKeys) > 0 { // its partitions stay behind
+		err = r.noteFolder(table.Name, table.Storage.Location)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Catalog.AlterTable(r.ctx, table.Name, func(t *catalog.Table) error {
+		setLocation(&t.Storage, location)
+		basicstats.Clear(t.Properties)
+		return nil
+	})
+}
+
 func (r *runner) relocatePartition(table *catalog.Table, written syntax.PartitionSpec, location string) error {
 	partition, err := r.onePartition(table, written)
 	if err != nil {
@@ -254,6 +264,9 @@ func (r *runner) relocatePartition(table *catalog.Table, written syntax.Partitio
 		return err
 	}
 	if err := r.Files.MakeDir(r.ctx, location); err != nil {
+		return err
+	}
+	if err := r.notePartitions(table, newPartition(table, partition.Values, location)); err != nil {
 		return err
 	}
 	parts := []*catalog.Partition{partition}
@@ -285,9 +298,20 @@ func (r *runner) rename(table *catalog.Table, to syntax.TableName) error {
 		}
 	}
 	if moves {
-		if err := r.moveTable(table, name, folder); err != nil {
+		if moves, err = r.ownsFolder(table); err != nil {
 			return err
 		}
+	}
+	if err := r.passNotes(table.Name, &name); err != nil {
+		return err
+	}
+	if moves {
+		err = r.moveTable(table, name, folder)
+	} else {
+		err = r.noteLocation(name, from)
+	}
+	if err != nil {
+		return err
 	}
 	return r.Catalog.AlterTable(r.ctx, table.Name, func(t *catalog.Table) error {
 		if t.Name = name; moves {
@@ -309,10 +333,16 @@ func (r *runner) moveTable(table *catalog.Table, name catalog.TableName, folder 
 	if err := r.moveFolder(from, folder); err != nil {
 		return err
 	}
-	return r.alterPartitions(table, parts, func(p *catalog.Partition) error {
+	unusual := false
+	err = r.alterPartitions(table, parts, func(p *catalog.Partition) error {
 		if rest, inside := below(from, p.Storage.Location); inside {
+			unusual = unusual || rest != nameOf(table, p)
 			setLocation(&p.Storage, storage.Join(folder, rest))
 		}
 		return nil
 	})
+	if err != nil || !unusual {
+		return err
+	}
+	return r.noteFolder(name, folder)
 }

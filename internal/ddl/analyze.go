@@ -23,7 +23,7 @@ import (
 func Analyze(ctx context.Context, tx *warehouse.Tx, session Session, statement *syntax.Analyze) (err error) {
 	defer place(&err, statement.At)
 	defer hiveerr.Recover(&err)
-	r := &runner{session, tx.View(), ctx, tx}
+	r := &runner{Session: session, View: tx.View(), ctx: ctx, tx: tx}
 	table, err := r.lockReadable(statement.Table)
 	if err != nil {
 		return err

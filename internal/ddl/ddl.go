@@ -33,13 +33,15 @@ type runner struct {
 	*warehouse.View
 	ctx context.Context
 	tx  *warehouse.Tx // nil for an inspection
+
+	survey survey
 }
 
 // Change runs a definition. For CREATE TABLE AS SELECT, see [CreateAs].
 func Change(ctx context.Context, tx *warehouse.Tx, session Session, statement syntax.Definition) (err error) {
 	defer place(&err, statement.Pos())
 	defer hiveerr.Recover(&err)
-	r := &runner{session, tx.View(), ctx, tx}
+	r := &runner{Session: session, View: tx.View(), ctx: ctx, tx: tx}
 	switch s := statement.(type) {
 	case *syntax.CreateDatabase:
 		return r.createDatabase(s)
@@ -71,7 +73,7 @@ func Change(ctx context.Context, tx *warehouse.Tx, session Session, statement sy
 func CreateAs(ctx context.Context, tx *warehouse.Tx, session Session, statement *syntax.CreateTable, columns []types.Field) (_ *catalog.Table, err error) {
 	defer place(&err, statement.At)
 	defer hiveerr.Recover(&err)
-	return (&runner{session, tx.View(), ctx, tx}).createTable(statement, columns)
+	return (&runner{Session: session, View: tx.View(), ctx: ctx, tx: tx}).createTable(statement, columns)
 }
 
 // place gives the error in *err, if there is one, a position unless it has one.

@@ -27,6 +27,9 @@ func (r *runner) drop(table *catalog.Table) error {
 	if err == nil && owned {
 		err = r.Files.RemoveAll(r.ctx, table.Storage.Location)
 	}
+	if err == nil {
+		err = r.passNotes(table.Name, nil)
+	}
 	if err != nil {
 		return err
 	}

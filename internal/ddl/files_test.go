@@ -1,10 +1,14 @@
 package ddl_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/internal/testenv"
 )
 
@@ -42,6 +46,56 @@ func TestDropSparesSharedFolders(t *testing.T) {
 		s.run(`CREATE TABLE p PARTITIONED BY (k) AS SELECT 1 a, 1 k; ALTER TABLE p ADD PARTITION (k=2) LOCATION '$HOME/p/k=1';
 			ALTER TABLE p DROP PARTITION (k=1)`)
 		s.gives("SELECT * FROM p", "1|2")
+	})
+}
+
+func TestAFolderThatAnotherTableUsesStays(t *testing.T) {
+	const partitioned = "CREATE EXTERNAL TABLE $DB_b.e (a INT) PARTITIONED BY (q INT) STORED AS PARQUET;"
+	each(t, func(s *session) {
+		s.run("CREATE DATABASE $DB_b")
+		for i, borrow := range []string{
+			"CREATE EXTERNAL TABLE $DB_b.e (a INT) STORED AS PARQUET LOCATION '$HOME/@/k=1'",
+			"CREATE TABLE $DB_b.d (a INT); ALTER TABLE $DB_b.d SET LOCATION '$HOME/@/k=1/'; ALTER TABLE $DB_b.d RENAME TO $DB_b.e",
+			partitioned + "ALTER TABLE $DB_b.e ADD PARTITION (q=7) LOCATION '$HOME/@/k=1'",
+			partitioned + "ALTER TABLE $DB_b.e ADD PARTITION (q=7); ALTER TABLE $DB_b.e PARTITION (q=7) SET LOCATION '$HOME/@/k=1'",
+		} {
+			named := strings.NewReplacer("@", "m"+strconv.Itoa(i)).Replace
+			s.run(named("CREATE TABLE @ PARTITIONED BY (k) AS SELECT 1 a, explode(array(1, 2)) k;" + borrow))
+			s.refuses(named("TRUNCATE TABLE @"), "shares its folder")
+			s.run(named("ALTER TABLE @ DROP PARTITION (k=2); ALTER TABLE @ PARTITION (k=1) RENAME TO PARTITION (k=3); ALTER TABLE @ RENAME TO renamed"))
+			s.hasFiles(named("@/k=2"), 0)
+			s.run("ALTER TABLE renamed DROP PARTITION (k=3); DROP TABLE renamed")
+			s.gives("SELECT a FROM $DB_b.e", "1")
+			s.run("DROP TABLE $DB_b.e")
+		}
+
+		s.run("CREATE TABLE m AS SELECT 1 a")
+		foreign, err := s.env.Catalog.Table(s.Context(), s.env.Name("m"))
+		testenv.Must(s, err)
+		foreign = foreign.Clone()
+		foreign.Name.Table, foreign.Kind = "foreign_", catalog.External
+		testenv.Must(s, s.env.Catalog.CreateTable(s.Context(), foreign))
+		s.run("DROP TABLE m")
+		s.gives("SELECT a FROM foreign_", "1")
+
+		s.run("CREATE TABLE n AS SELECT 1 a; CREATE EXTERNAL TABLE e (a INT) LOCATION '$HOME/n'; DROP TABLE e; DROP TABLE n")
+		s.hasFiles("n", 0)
+	})
+}
+
+func TestSharingIsSeenInALargeCatalog(t *testing.T) {
+	embedded(t, func(s *session) {
+		var script strings.Builder
+		for i := range 510 {
+			fmt.Fprintf(&script, "CREATE VIEW v%d AS SELECT 1; ALTER TABLE m ADD PARTITION (k='x%d');", i, i)
+		}
+		s.run(`BEGIN; CREATE TABLE m PARTITIONED BY (k) AS SELECT 1 a, explode(array('b', 'c')) k;` + script.String() + `
+			ALTER TABLE m ADD PARTITION (k='a') LOCATION '$HOME/m/k=b';
+			CREATE EXTERNAL TABLE z (a INT) STORED AS PARQUET LOCATION '$HOME/m/k=c'; COMMIT`)
+		s.run("ALTER TABLE m DROP PARTITION (k='b'), PARTITION (k='c')")
+		s.gives("SELECT * FROM m", "1|a")
+		s.run("DROP TABLE m")
+		s.gives("SELECT * FROM z", "1")
 	})
 }
 

@@ -62,33 +62,6 @@ func (r *runner) defaultLocation(name catalog.TableName) (string, error) {
 	return database.TableLocation(name.Table), nil
 }
 
-// ownsFolder reports whether the table's whole folder is its own to delete. One that LOCATION
-// chose is not, if it holds a database or shares files with another table.
-func (r *runner) ownsFolder(table *catalog.Table) (bool, error) {
-	folder := table.Storage.Location
-	if !ownsFiles(table) || folder == "" {
-		return false, nil
-	}
-	usual, err := r.defaultLocation(table.Name)
-	if err != nil || samePlace(usual, folder) {
-		return err == nil, err
-	}
-	databases, err := r.Catalog.Databases(r.ctx)
-	if err != nil {
-		return false, err
-	}
-	for _, name := range databases {
-		database, err := r.Catalog.Database(r.ctx, name)
-		if err != nil || mayHold(folder, database.Location) {
-			return false, err
-		}
-		if other, err := r.tableAt(name, folder, table.Name); err != nil || other != nil {
-			return false, err
-		}
-	}
-	return folderOf(folder) != "/", nil
-}
-
 // tableAt returns a table of the database, other than except, that may have files in the folder.
 func (r *runner) tableAt(database, folder string, except catalog.TableName) (*catalog.Table, error) {
 	tables, err := infoschema.Definitions(r.ctx, r.Catalog, database)

@@ -61,6 +61,9 @@ func (r *runner) register(table *catalog.Table, partitions []*catalog.Partition)
 	if len(partitions) == 0 {
 		return nil
 	}
+	if err := r.notePartitions(table, partitions...); err != nil {
+		return err
+	}
 	if err := r.Catalog.AddPartitions(r.ctx, table.Name, partitions); err != nil {
 		return err
 	}
@@ -107,36 +110,7 @@ func (r *runner) dropPartitions(table *catalog.Table, action *syntax.DropPartiti
 	return r.unregister(table, names)
 }
 
-// ownedPartitions returns those of some partitions whose folders the table may delete or move:
-// those within its own folder that none of its other partitions shares.
-func (r *runner) ownedPartitions(table *catalog.Table, partitions []*catalog.Partition) ([]*catalog.Partition, error) {
-	if owned, err := r.ownsFolder(table); !owned {
-		return nil, err
-	}
-	others, err := r.parts(table, nil)
-	if err != nil {
-		return nil, err
-	}
-	leaving := map[string]bool{}
-	for _, partition := range partitions {
-		leaving[nameOf(table, partition)] = true
-	}
-	staying := newFolderSet()
-	for _, other := range others {
-		if !leaving[nameOf(table, other)] {
-			staying.add(other.Storage.Location)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(partitions), func(partition *catalog.Partition) bool {
-		rest, inside := below(table.Storage.Location, partition.Storage.Location)
-		return !inside || rest == "" || staying.overlaps(partition.Storage.Location)
-	}), nil
-}
-
 func (r *runner) removePartitionFolders(table *catalog.Table, partitions []*catalog.Partition) error {
-	if len(partitions) == 0 {
-		return nil
-	}
 	owned, err := r.ownedPartitions(table, partitions)
 	if err != nil {
 		return err
