@@ -80,7 +80,7 @@ func compareCells(a, b cell) int {
 	if !a.isNumber || !b.isNumber {
 		return cmp.Or(cmp.Compare(strconv.FormatBool(a.isNumber), strconv.FormatBool(b.isNumber)), strings.Compare(a.text, b.text))
 	}
-	if (a.inexact || b.inexact) && math.Abs(a.number-b.number) <= max(a.unit, b.unit)+1e-9*math.Abs(a.number) {
+	if (a.inexact || b.inexact || a.unit*b.unit > 0 && a.unit != b.unit) && math.Abs(a.number-b.number) <= max(a.unit, b.unit)+1e-9*math.Abs(a.number) {
 		return 0
 	}
 	return cmp.Compare(a.number, b.number)

@@ -16,13 +16,14 @@ import (
 // engines is the two databases, which know the same tables by the same names.
 type engines struct {
 	ours, duck *sql.DB
-	data       string // the generated files, which outlast the run
-	scratch    string // the driver's warehouse, and what either writes
+	others     map[string]*sql.DB // see [engines.peer]
+	data       string             // the generated files, which outlast the run
+	scratch    string             // the driver's warehouse, and what either writes
 }
 
 // open makes the data of a generator, "dbgen" or "dsdgen", if it is not there yet, and declares its tables.
 func open(s settings, generator string) (e *engines, err error) {
-	e = &engines{data: filepath.Join(s.dir, fmt.Sprintf("%s-%g", generator, s.scale))}
+	e = &engines{others: map[string]*sql.DB{}, data: filepath.Join(s.dir, fmt.Sprintf("%s-%g", generator, s.scale))}
 	if err := once(e.data, func(dir string) error { return generate(dir, generator, s.scale) }); err != nil {
 		return nil, err
 	}
@@ -43,8 +44,21 @@ func open(s settings, generator string) (e *engines, err error) {
 	return e, errors.Join(err, listErr)
 }
 
-func (e *engines) close() error {
-	return errors.Join(e.ours.Close(), e.duck.Close(), os.RemoveAll(e.scratch))
+// peer returns a further database, which is opened when it is first asked for.
+func (e *engines) peer(name string, open func() (*sql.DB, error)) (db *sql.DB, err error) {
+	if e.others[name] == nil {
+		e.others[name], err = open()
+	}
+	return e.others[name], err
+}
+
+func (e *engines) close() (err error) {
+	for _, db := range e.others {
+		if db != nil {
+			err = errors.Join(err, db.Close())
+		}
+	}
+	return errors.Join(err, e.ours.Close(), e.duck.Close(), os.RemoveAll(e.scratch))
 }
 
 // once fills a directory, unless an earlier run has.

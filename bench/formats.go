@@ -17,6 +17,8 @@ var formatWorkloads = []workload{
 	converted("parquet-ours", "STORED AS PARQUET"),
 	converted("orc", "STORED AS ORC"),
 	converted("orc-snappy", "STORED AS ORC TBLPROPERTIES ('orc.compress' = 'SNAPPY')"),
+	converted("parquet-zstd", "STORED AS PARQUET TBLPROPERTIES ('parquet.compression' = 'ZSTD')"),
+	converted("parquet-gzip", "STORED AS PARQUET TBLPROPERTIES ('parquet.compression' = 'GZIP')"),
 	converted("avro", "STORED AS AVRO"),
 	converted("json", "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe' STORED AS TEXTFILE"),
 	converted("opencsv", "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' STORED AS TEXTFILE"),

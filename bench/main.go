@@ -11,15 +11,17 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime/pprof"
+	"slices"
 )
 
 type settings struct {
-	dir, options string
-	dsn          string
-	scale        float64
-	runs         int
-	only         *regexp.Regexp
-	explain      bool
+	dir, options      string
+	dsn, trino, spark string
+	chart             string
+	scale             float64
+	runs              int
+	only              *regexp.Regexp
+	explain, peak     bool
 }
 
 func main() {
@@ -28,7 +30,11 @@ func main() {
 	cache, _ := os.UserCacheDir() // without one, the data goes in the working directory
 	flag.StringVar(&s.dir, "dir", filepath.Join(cache, "hive-bench"), "where the generated data is kept")
 	flag.StringVar(&s.options, "options", "", "options for the driver's data source name, as key=value&key=value")
-	flag.StringVar(&s.dsn, "dsn", "", "a metastore's data source name, for the workloads that need one; they keep the database hive_bench there")
+	flag.StringVar(&s.dsn, "dsn", "", "a metastore's data source name, for the workloads that need one; they keep databases named hive_bench* there")
+	flag.StringVar(&s.trino, "trino", "", "a Trino on that metastore to compare with, as http://user@host:8080?catalog=hive")
+	flag.StringVar(&s.spark, "spark", "", "a Spark Thrift Server on that metastore to compare with, as hs2://host:10000")
+	flag.StringVar(&s.chart, "chart", "", "draw the ratios to DuckDB in this SVG file")
+	flag.BoolVar(&s.peak, "peak", true, "measure peak memory, in a run that is not timed")
 	flag.Float64Var(&s.scale, "scale", 1, "the scale factor of TPC-H and TPC-DS")
 	flag.IntVar(&s.runs, "runs", 5, "timed runs of each workload, after one that is compared; the fastest counts")
 	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query; with -random, why DuckDB refused one")
@@ -87,19 +93,26 @@ func profiled(profile string, work func() error) error {
 
 func run(s settings, profile string) error {
 	failures := 0
-	printHeading()
-	for _, suite := range suites {
-		failed, err := suite.run(s, profile != "")
+	var bars []bar
+	for _, suite := range slices.Concat(suites, clusterSuites(s)) {
+		ratios, failed, err := suite.run(s, profile != "")
 		if err != nil {
 			return fmt.Errorf("%s: %w", suite.name, err)
 		}
-		failures += failed
+		if failures += failed; suite.peer == "" {
+			bars = append(bars, ratios...)
+		}
+	}
+	if s.chart != "" {
+		if err := writeChart(s.chart, bars); err != nil {
+			return err
+		}
 	}
 	if err := runOnMetastore(s); err != nil {
 		return fmt.Errorf("metastore: %w", err)
 	}
 	if failures > 0 {
-		return fmt.Errorf("%d workloads failed or gave other results than DuckDB's", failures)
+		return fmt.Errorf("%d workloads failed or gave other results than their peer's", failures)
 	}
 	return nil
 }

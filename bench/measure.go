@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -14,6 +12,7 @@ import (
 // suite is workloads on one generator's tables.
 type suite struct {
 	name, generator string
+	peer            string // DuckDB if empty
 	workloads       []workload
 	mean            bool // print the geometric mean of the ratios
 }
@@ -60,7 +59,12 @@ func drain(db *sql.DB, query string) error {
 	return cmp.Or(err, rows.Err())
 }
 
-type timing struct{ wall, cpu time.Duration }
+type timing struct {
+	wall, cpu time.Duration
+	peak      string
+}
+
+var untimed = timing{math.MaxInt64, math.MaxInt64, "-"}
 
 func cpuTime() time.Duration {
 	var usage syscall.Rusage
@@ -95,8 +99,12 @@ func (w workload) measure(s settings, e *engines, oursOnly bool) (ours, theirs t
 			return ours, theirs, err
 		}
 	}
-	ours = timing{math.MaxInt64, math.MaxInt64}
-	theirs = ours
+	ours, theirs = untimed, untimed
+	if s.peak && !oursOnly {
+		if ours.peak, err = peakOf(ourTask.timed); err == nil {
+			theirs.peak, err = peakOf(theirTask.timed)
+		}
+	}
 	for run := 0; err == nil && run < max(1, s.runs); run++ {
 		if err = ours.improve(ourTask); err == nil && !oursOnly {
 			err = theirs.improve(theirTask)
@@ -106,41 +114,6 @@ func (w workload) measure(s settings, e *engines, oursOnly bool) (ours, theirs t
 		theirs = ours
 	}
 	return ours, theirs, err
-}
-
-const lineFormat = "%-28s %10s %10s %7s %10s %10s\n"
-
-func printHeading() {
-	fmt.Printf(lineFormat, "workload", "hive", "DuckDB", "ratio", "hive CPU", "DuckDB CPU")
-}
-
-func (u suite) run(s settings, oursOnly bool) (failures int, err error) {
-	chosen := slices.DeleteFunc(slices.Clone(u.workloads), func(w workload) bool { return !s.only.MatchString(u.name + "/" + w.name) })
-	if len(chosen) == 0 {
-		return 0, nil
-	}
-	e, err := open(s, u.generator)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, e.close()) }()
-	var wallLogs, cpuLogs float64
-	for _, w := range chosen {
-		name := u.name + "/" + w.name
-		ours, theirs, err := w.measure(s, e, oursOnly)
-		if err != nil {
-			failures++
-			fmt.Printf("%-28s FAILED: %.400s\n", name, err)
-			continue
-		}
-		ratio := float64(theirs.wall) / float64(ours.wall)
-		wallLogs, cpuLogs = wallLogs+math.Log(ratio), cpuLogs+math.Log(float64(theirs.cpu)/float64(ours.cpu))
-		fmt.Printf(lineFormat, name, brief(ours.wall), brief(theirs.wall), fmt.Sprintf("%.2f", ratio), brief(ours.cpu), brief(theirs.cpu))
-	}
-	if n := float64(len(chosen) - failures); u.mean && n > 1 {
-		fmt.Printf("%s: the geometric mean of %g ratios is %.2f (by CPU time, %.2f)\n", u.name, n, math.Exp(wallLogs/n), math.Exp(cpuLogs/n))
-	}
-	return failures, nil
 }
 
 // brief gives a time to three digits.

@@ -3,7 +3,6 @@ package main
 import (
 	"database/sql"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 )
@@ -35,13 +34,13 @@ func runOnMetastore(s settings) error {
 		if rows, err := point.check(); err != nil || len(rows) != 1 || rows[0][0].number != 7 {
 			return fmt.Errorf("%s gave %v: %w", w.name, rows, err)
 		}
-		best := timing{math.MaxInt64, math.MaxInt64}
+		best := untimed
 		for range max(1, s.runs) {
 			if err := best.improve(point); err != nil {
 				return err
 			}
 		}
-		fmt.Printf(lineFormat, w.name, brief(best.wall), "-", "-", brief(best.cpu), "-")
+		fmt.Printf(lineFormat, w.name, brief(best.wall), "-", "-", brief(best.cpu), "-", "-", "-")
 	}
 	return nil
 }

@@ -1,20 +1,24 @@
 package main
 
 import (
+	"database/sql"
 	"fmt"
 	"strings"
 )
 
+func besideDuckDB(e *engines) (ours, theirs *sql.DB, err error) { return e.ours, e.duck, nil }
+
 // standardQueries returns the queries that a table function of DuckDB lists.
-func standardQueries(function string, count int) (workloads []workload) {
+func standardQueries(function string, count int, on func(*engines) (ours, theirs *sql.DB, err error)) (workloads []workload) {
 	for number := 1; number <= count; number++ {
 		workloads = append(workloads, workload{fmt.Sprintf("q%02d", number), func(e *engines) (ours, theirs task, err error) {
 			found, err := fetch(e.duck, "SELECT query FROM "+function+"() WHERE query_nr = ?", number)
 			if err != nil {
 				return ours, theirs, err
 			}
-			text := found[0][0].text
-			return query(e.ours, strings.ReplaceAll(text, `"`, "`")), query(e.duck, text), nil
+			text := strings.TrimRight(found[0][0].text, ";\n")
+			ourDB, theirDB, err := on(e)
+			return query(ourDB, strings.ReplaceAll(text, `"`, "`")), query(theirDB, text), err
 		}})
 	}
 	return workloads

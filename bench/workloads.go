@@ -28,11 +28,13 @@ var suites = []suite{
 		onPartitions("limit-10", "SELECT count(o_comment) FROM (SELECT * FROM daily LIMIT 10) t"),
 		onPartitions("all-small-files", "SELECT o_orderpriority, sum(o_totalprice) FROM daily GROUP BY o_orderpriority"),
 	}},
+	{name: "function", generator: "dbgen", workloads: functionWorkloads, mean: true},
+	{name: "cores", peer: "one core", generator: "dbgen", workloads: coreWorkloads},
 	{name: "format", generator: "dbgen", workloads: formatWorkloads},
 	{name: "lookup", generator: "dbgen", workloads: lookupWorkloads},
 	{name: "insert", generator: "dbgen", workloads: insertWorkloads},
-	{name: "tpch", generator: "dbgen", workloads: standardQueries("tpch_queries", 22), mean: true},
-	{name: "tpcds", generator: "dsdgen", workloads: standardQueries("tpcds_queries", 99), mean: true},
+	{name: "tpch", generator: "dbgen", workloads: standardQueries("tpch_queries", 22, besideDuckDB), mean: true},
+	{name: "tpcds", generator: "dsdgen", workloads: standardQueries("tpcds_queries", 99, besideDuckDB), mean: true},
 }
 
 func sameQuery(name, text string) workload {
