@@ -23,6 +23,9 @@ import (
 // Forms shows the forms of a data source name, for error messages.
 const Forms = "./dir, /dir or file:///dir for a warehouse folder, or thrift://[user@]host:9083[,host2:9083][/database] for a metastore"
 
+// ErrNoMetastore is the cause of the error for a target that names nothing to connect to.
+var ErrNoMetastore = errors.New("the data source name is empty, and no hive-site.xml in HIVE_CONF_DIR or HADOOP_CONF_DIR gives " + options.MetastoreURIs.Key)
+
 // Target says what to connect to.
 type Target struct {
 	// Warehouse is the folder of an embedded catalog. Without one, [options.MetastoreURIs] names a metastore.
@@ -117,8 +120,7 @@ func openEmbedded(dir string, settings options.Set) (catalog.Catalog, string, er
 // openMetastore also returns the location of the default database, if the user may know it.
 func openMetastore(ctx context.Context, settings options.Set) (catalog.Catalog, string, error) {
 	if options.MetastoreURIs.Get(settings) == "" {
-		return nil, "", hiveerr.New(hiveerr.Config,
-			"the data source name is empty, and no hive-site.xml in HIVE_CONF_DIR or HADOOP_CONF_DIR gives %s; use %s", options.MetastoreURIs.Key, Forms)
+		return nil, "", hiveerr.New(hiveerr.Config, "%w; use %s", ErrNoMetastore, Forms)
 	}
 	definitions, err := metastore.New(settings)
 	if err != nil {

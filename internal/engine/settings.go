@@ -46,6 +46,9 @@ func newSettings(set options.Set) *settings {
 // Zone returns the zone whose wall clock the session's dates and times show.
 func (s *settings) Zone() *time.Location { return s.zone }
 
+// Database returns the database that the session uses.
+func (s *settings) Database() string { return s.database }
+
 func (s *Session) configure(database string, changed map[string]string) error {
 	set, err := s.defaults.options.With(options.SessionScope, changed)
 	if err != nil {

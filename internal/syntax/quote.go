@@ -8,6 +8,13 @@ import (
 // QuoteName returns an identifier in backticks, so that it is read back as that name whatever it holds.
 func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
+// IsBareName reports whether a name, in lower case, is read back as that name without backticks.
+func IsBareName(name string) bool {
+	lexer := newLexer(name)
+	first := lexer.next()
+	return first.kind == wordToken && first.text == name && first.isName()
+}
+
 // QuoteString returns a string literal whose value is text, for this parser, Hive and Spark alike.
 func QuoteString(text string) string {
 	quoted := append(make([]byte, 0, len(text)+2), '\'')
