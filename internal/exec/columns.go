@@ -53,15 +53,43 @@ func (s *scope) computed(node plan.Node, filters []runtimeFilter, exprs []*expr.
 	}
 	return func(s *scope) ([]stream, error) {
 		return s.each(s.source(node, filters), func(next stream) (stream, error) {
-			program, err := expr.Compile(folded, input, s.Env)
-			var out vector.Batch
-			return s.mapped(next, func(batch *vector.Batch) (_ *vector.Batch, err error) {
-				out.Len = batch.Len
-				out.Columns, err = program.Eval(batch)
-				return &out, err
-			}), err
+			p := &projector{input: next}
+			var err error
+			p.program, err = expr.Compile(folded, input, p.pace.Env(s.Env))
+			return p.next, err
 		})
 	}
+}
+
+// projector evaluates a program on each batch, or piece by piece where that makes much text.
+type projector struct {
+	input   stream
+	program *expr.Program
+	pace    expr.Pace
+	batch   *vector.Batch
+	left    int // rows at its end
+	out     vector.Batch
+}
+
+func (p *projector) next() (_ *vector.Batch, err error) {
+	if p.left == 0 {
+		if p.batch, err = p.input(); p.batch == nil || err != nil {
+			return nil, err
+		}
+		p.left = p.batch.Len
+	}
+	p.out.Len, err = p.pace.Next(p.left, func(rows int) (err error) {
+		piece := p.batch
+		if rows < piece.Len {
+			piece = piece.Slice(piece.Len-p.left, rows)
+		}
+		p.out.Columns, err = p.program.Eval(piece)
+		return err
+	})
+	if p.left -= p.out.Len; err != nil {
+		return nil, err
+	}
+	return &p.out, nil
 }
 
 // picking is the source of the input's columns at some positions.

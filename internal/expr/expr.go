@@ -2,6 +2,7 @@
 package expr
 
 import (
+	"context"
 	"time"
 
 	"github.com/hivedriver/hive/hiveerr"
@@ -27,6 +28,7 @@ const (
 	OpCase                // Args holds condition and result in turn, and then the ELSE result
 	OpCoalesce            // the first of Args that is not NULL
 	OpIn                  // whether Args[0] is among the rest, which are all held the same way
+	OpRowIn               // whether the first Index of Args are among the rows of that width that follow; see [RowIn]
 	OpField               // the field called Name of the struct Args[0]
 )
 
@@ -64,6 +66,12 @@ type Env struct {
 	Zone           *time.Location
 	Now            time.Time
 	Database, User string
+	// Context, if not nil, is the statement's. Functions that may be slow stop when it ends.
+	Context context.Context
+	// MemoryLimit, if not 0, bounds the length of one value.
+	MemoryLimit int64
+
+	pace *Pace
 }
 
 // Constant returns the expression that is always v.

@@ -46,12 +46,12 @@ func (s scope) matcher(condition *Expr) matcher {
 	case OpOr:
 		return &anyMatcher{alternatives: each(condition.Args, s.matcher)}
 	}
-	return &valueMatcher{scope: s, branch: branch{expr: condition}}
+	return s.valueMatcher(condition)
 }
 
 // directMatcher takes a condition on one column, and makes no use of dictionaries.
 func (s scope) directMatcher(condition *Expr) matcher {
-	general := &valueMatcher{scope: s, branch: branch{expr: condition}}
+	general := s.valueMatcher(condition)
 	if column, low, high, ok := integerRange(condition); ok {
 		return &rangeMatcher{slot: slices.Index(s.input, column), low: low, high: high, general: general}
 	}
@@ -132,12 +132,33 @@ func (m *anyMatcher) Match(batch *vector.Batch, rows []uint32) ([]uint32, error)
 type valueMatcher struct {
 	scope
 	branch
+	pace Pace
+	kept []uint32 // of all pieces
+}
+
+func (s scope) valueMatcher(condition *Expr) *valueMatcher {
+	m := &valueMatcher{branch: branch{expr: condition}}
+	m.scope = scope{s.input, m.pace.Env(s.env)}
+	return m
 }
 
 func (m *valueMatcher) Match(batch *vector.Batch, rows []uint32) ([]uint32, error) {
-	if len(rows) == 0 {
-		return rows, nil
+	m.kept = m.kept[:0]
+	for rest := rows; len(rest) > 0; {
+		var passed []uint32
+		n, err := m.pace.Next(len(rest), func(n int) (err error) { passed, err = m.match(batch, rest[:n]); return err })
+		if n == len(rows) || err != nil {
+			return passed, err
+		}
+		m.kept, rest = append(m.kept, passed...), rest[n:]
 	}
+	if len(m.kept) == 0 {
+		return rows[:0], nil
+	}
+	return m.kept, nil
+}
+
+func (m *valueMatcher) match(batch *vector.Batch, rows []uint32) ([]uint32, error) {
 	passed, err := m.startAt(m.scope, batch, rows).trueRows()
 	if len(passed) == len(rows) {
 		return rows, nil

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -182,7 +183,7 @@ func (o *operation) onExact(c call, t traits) (*expr.Expr, error) {
 	least, greatest := cast.NarrowRange(c.result)
 	bounded := c.result.Kind != types.KindDecimal && least == ^greatest && least != math.MinInt64
 	return c.batches(t, func(*expr.Expr, *expr.Env) expr.Kernel {
-		exact := row{name: c.name, each: func(r *row) {
+		exact := row{name: c.name, ctx: context.Background(), each: func(r *row) {
 			if y := r.wide(1); r.nullUnless(!o.divides || y != types.Int128{}) {
 				r.setChecked(o.exact(r.wide(0), aScale, y, bScale, scale))
 			}

@@ -73,7 +73,7 @@ func eachRowWith(t traits, f func(*row)) builder {
 func stateful(t traits, newFunc func() func(*row)) builder {
 	return func(c call) (*expr.Expr, error) {
 		return c.batches(t, func(_ *expr.Expr, env *expr.Env) expr.Kernel {
-			return (&row{name: c.name, traits: t, env: env, each: newFunc()}).run
+			return (&row{name: c.name, traits: t, env: env, ctx: env.StatementContext(), each: newFunc()}).run
 		})
 	}
 }

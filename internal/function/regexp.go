@@ -1,6 +1,7 @@
 package function
 
 import (
+	"context"
 	"strings"
 
 	"github.com/hivedriver/hive/hiveerr"
@@ -12,7 +13,7 @@ import (
 func regexpFunctions() []declaration {
 	return []declaration{
 		{"rlike regexp regexp_like", "(text STRING, pattern STRING) BOOLEAN", "Whether some part of text matches the Java regular expression.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
-			matches, err := re.Match(r.text(0))
+			matches, err := re.Match(r.ctx, r.text(0))
 			r.setBool(r.check(err) && matches && r.text(1) != "")
 		})},
 		{"regexp_extract", "(text STRING, pattern STRING, [group INT]) STRING", "A group, by default 1, of the first match; '' if nothing matches.", withRegexp(slicesFirst|canFail, regexpExtract)},
@@ -20,12 +21,12 @@ func regexpFunctions() []declaration {
 		{"regexp_replace", "(text STRING, pattern STRING, replacement STRING) STRING", "The text with each match replaced. $1 or ${name} stands for a group.", withRegexp(canFail, regexpReplace)},
 		{"regexp_count", "(text STRING, pattern STRING) INT", "The number of matches.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
 			count := 0
-			r.check(re.Each(r.text(0), func([]int) bool { count++; return true }))
+			r.check(re.Each(r.ctx, r.text(0), func([]int) bool { count++; return true }))
 			r.setCount(count)
 		})},
 		{"split", "(text STRING, pattern STRING, [limit INT]) ARRAY<STRING>", "The parts between the matches, at most limit of them.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
 			start := r.out.Children[0].Len
-			r.check(split(r.text(0), re, int(r.intOr(2, 0)), r.out.Children[0].AppendText))
+			r.check(split(r.ctx, r.text(0), re, int(r.intOr(2, 0)), r.out.Children[0].AppendText))
 			r.setList(start)
 		})},
 		{"str_to_map", "(text STRING, [between_pairs STRING], [within_pair STRING]) MAP<STRING,STRING>", "The map of text such as 'a:1,b:2'. The delimiters are regular expressions.", stateful(canFail, newStrToMap)},
@@ -47,7 +48,7 @@ func hasGroup(r *row, re *javaregexp.Regexp, group int) bool {
 
 func regexpExtract(r *row, re *javaregexp.Regexp) {
 	group := int(r.intOr(2, 1))
-	groups, err := re.Find(r.text(0))
+	groups, err := re.Find(r.ctx, r.text(0))
 	if r.check(err) && groups != nil && hasGroup(r, re, group) && r.nullUnless(groups[2*group] >= 0) {
 		r.setPart(groups[2*group], groups[2*group+1])
 	}
@@ -56,7 +57,7 @@ func regexpExtract(r *row, re *javaregexp.Regexp) {
 func regexpExtractAll(r *row, re *javaregexp.Regexp) {
 	group, text, parts := int(r.intOr(2, 1)), r.text(0), r.out.Children[0]
 	start := parts.Len
-	r.check(re.Each(text, func(groups []int) bool {
+	r.check(re.Each(r.ctx, text, func(groups []int) bool {
 		if hasGroup(r, re, group) {
 			parts.AppendText(text[max(groups[2*group], 0):max(groups[2*group+1], 0)])
 		}
@@ -67,7 +68,7 @@ func regexpExtractAll(r *row, re *javaregexp.Regexp) {
 
 func regexpReplace(r *row, re *javaregexp.Regexp) {
 	text, buffer, at := r.text(0), r.buffer(), 0
-	r.check(re.Each(text, func(groups []int) bool {
+	r.check(re.Each(r.ctx, text, func(groups []int) bool {
 		buffer = appendReplacement(append(buffer, text[at:groups[0]]...), r, re, groups)
 		at = groups[1]
 		return r.hasRoomFor(buffer)
@@ -104,9 +105,9 @@ func appendReplacement(dst []byte, r *row, re *javaregexp.Regexp, groups []int) 
 }
 
 // split visits the parts as Java makes them, with the empty ones at the end. A limit below 1 is none.
-func split(text string, re *javaregexp.Regexp, limit int, visit func(string)) error {
+func split(ctx context.Context, text string, re *javaregexp.Regexp, limit int, visit func(string)) error {
 	at := 0
-	err := re.Each(text, func(groups []int) bool {
+	err := re.Each(ctx, text, func(groups []int) bool {
 		if groups[1] == 0 {
 			return true
 		}
@@ -131,9 +132,9 @@ func newStrToMap() func(*row) {
 			return
 		}
 		parts.Reset(types.String)
-		r.check(split(r.text(0), between, 0, func(pair string) {
+		r.check(split(r.ctx, r.text(0), between, 0, func(pair string) {
 			key := parts.Len
-			if r.check(split(pair, within, 2, parts.AppendText)); parts.Len == key+1 {
+			if r.check(split(r.ctx, pair, within, 2, parts.AppendText)); parts.Len == key+1 {
 				parts.AppendNull()
 			}
 			entries.add(cell{&parts, key}, cell{&parts, key + 1})

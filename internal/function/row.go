@@ -1,6 +1,9 @@
 package function
 
 import (
+	"context"
+	"math"
+
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/calendar"
 	"github.com/hivedriver/hive/internal/cast"
@@ -10,14 +13,12 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-// maxText is the most bytes of text that a function makes for one batch.
-const maxText = 1 << 30
-
 // row gives a function the arguments of one row, and takes its result. Text that it gives is valid only for that row.
 type row struct {
 	name   string
 	traits traits
 	env    *expr.Env
+	ctx    context.Context
 	each   func(*row)
 
 	args []*vector.Vector
@@ -41,13 +42,27 @@ func (r *row) run(out *vector.Vector, args []*vector.Vector) error {
 		r.zone = calendar.ZoneOf(r.env.Zone)
 	}
 	nulls := out.Nulls
-	for i := 0; i < out.Len && r.err == nil; i++ {
-		if len(nulls) == 0 || !nulls[i] {
-			r.i = i
-			r.each(r)
+	stride := rowsPerCheck(args)
+	for i := 0; i < out.Len && r.err == nil; {
+		if err := r.ctx.Err(); err != nil {
+			return hiveerr.From(err, hiveerr.Canceled)
+		}
+		for end := min(i+stride, out.Len); i < end && r.err == nil; i++ {
+			if len(nulls) == 0 || !nulls[i] {
+				r.i = i
+				r.each(r)
+			}
 		}
 	}
 	return r.err
+}
+
+// rowsPerCheck returns how many rows are computed between two looks for a cancel: fewer, the longer their text seems to be.
+func rowsPerCheck(args []*vector.Vector) int {
+	if len(args) > 0 && len(args[0].Spans) > 0 && args[0].Spans[0].Len > 256 {
+		return 1
+	}
+	return 32
 }
 
 func (r *row) has(k int) bool          { return k < len(r.args) }
@@ -105,8 +120,8 @@ func (r *row) setBuilt(buffer []byte) {
 
 // hasRoom fails unless the result may be n bytes long.
 func (r *row) hasRoom(n int64) bool {
-	if n > int64(maxText-len(r.out.Data)) {
-		r.fail(hiveerr.Limit, "makes more than 1 GiB of text at once")
+	if !r.env.AllowsText(min(n, math.MaxUint32) + int64(len(r.out.Data))) {
+		r.fail(hiveerr.Limit, "makes more text at once than 1 GiB, or than memory_limit")
 	}
 	return r.err == nil
 }
@@ -148,7 +163,9 @@ func (r *row) fail(code hiveerr.Code, format string, args ...any) {
 
 // check reports whether err is nil, and fails if it is not.
 func (r *row) check(err error) bool {
-	if err != nil {
+	if hiveerr.Is(err, hiveerr.Canceled) {
+		r.err = err
+	} else if err != nil {
 		r.err = hiveerr.New(hiveerr.From(err, hiveerr.BadValue).Code, "%s: %s", r.name, hiveerr.From(err, hiveerr.BadValue).Message)
 	}
 	return err == nil

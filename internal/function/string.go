@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +34,7 @@ func stringFunctions() []declaration {
 		{"concat_ws", "(separator STRING, value ANY, ...) STRING", "The strings, and elements of arrays, joined by the separator. NULLs are left out.", concatWithSeparator},
 		{"substr substring", "(text STRING, start BIGINT, [length BIGINT]) STRING", "The part from start, counting from 1, or from the end if negative.", eachRowWith(slicesFirst, substring)},
 		{"substr substring", "(data BINARY, start BIGINT, [length BIGINT]) BINARY", "", eachRowWith(slicesFirst, func(r *row) {
-			r.setPart(substringRange(len(r.text(0)), r.int(1), r.intOr(2, maxText)))
+			r.setPart(substringRange(len(r.text(0)), r.int(1), r.intOr(2, math.MaxUint32)))
 		})},
 		{"left", "(text STRING, length INT) STRING", "The first characters.", eachRowWith(slicesFirst, func(r *row) { r.setPart(0, cast.CharOffset(r.text(0), int(r.int(1)))) })},
 		{"right", "(text STRING, length INT) STRING", "The last characters.", eachRowWith(slicesFirst, func(r *row) {
@@ -155,7 +156,7 @@ func concatWithSeparator(c call) (_ *expr.Expr, err error) {
 }
 
 func substring(r *row) {
-	text, start, length := r.text(0), r.int(1), r.intOr(2, maxText)
+	text, start, length := r.text(0), r.int(1), r.intOr(2, math.MaxUint32)
 	if start < 0 {
 		if start += int64(charCount(text)) + 1; start < 1 {
 			return

@@ -3,14 +3,13 @@
 package javaregexp
 
 import (
+	"context"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/dlclark/regexp2"
 
 	"github.com/hivedriver/hive/hiveerr"
 )
@@ -19,6 +18,7 @@ import (
 const (
 	MaxLength    = 1 << 16
 	MaxDepth     = 500
+	MaxExpanded  = 1 << 18         // parts, once counts such as {5} are written out
 	MaxBacktrack = 2 * time.Second // for one match
 )
 
@@ -29,9 +29,8 @@ type Regexp struct {
 	literal      string // if the expression is only that
 	linear       *regexp.Regexp
 	mayBeEmpty   bool
-	backtracking *regexp2.Regexp // made when first needed
+	backtracking *machine // made when first needed
 	groups       []int
-	offsets      []int
 }
 
 // Compile reads an expression.
@@ -75,17 +74,9 @@ func mayBeEmpty(tree *syntax.Regexp) bool {
 	return tree.Op == syntax.OpRepeat && tree.Min == 0 || !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !mayBeEmpty(sub) })
 }
 
-func (re *Regexp) compileBacktracking() error {
-	t, err := translate(re.source, true)
-	if err != nil {
-		return err
-	}
-	if re.backtracking, err = regexp2.Compile(t.text, regexp2.RE2); err != nil {
-		reason, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "error parsing regexp: "), " in `")
-		return invalid(re.source, reason)
-	}
-	re.backtracking.MatchTimeout = MaxBacktrack
-	return nil
+func (re *Regexp) compileBacktracking() (err error) {
+	re.backtracking, err = newMachine(re.source)
+	return err
 }
 
 // Groups returns the number of capturing groups.
@@ -105,29 +96,29 @@ func (re *Regexp) isLinear(text string) bool {
 }
 
 // Match reports whether some part of text matches.
-func (re *Regexp) Match(text string) (bool, error) {
+func (re *Regexp) Match(ctx context.Context, text string) (bool, error) {
 	if re.isLinear(text) {
 		return re.linear.MatchString(text), nil
 	}
-	groups, err := re.Find(text)
+	groups, err := re.Find(ctx, text)
 	return groups != nil, err
 }
 
 // Find returns the start and end of the first match and of each group in it, -1 for a group that took no part.
 // They are nil if nothing matches, and valid until the next call.
-func (re *Regexp) Find(text string) (groups []int, err error) {
+func (re *Regexp) Find(ctx context.Context, text string) (groups []int, err error) {
 	if re.isLinear(text) {
 		return re.linear.FindStringSubmatchIndex(text), nil
 	}
-	err = re.Each(text, func(found []int) bool {
+	err = re.Each(ctx, text, func(found []int) bool {
 		groups = found
 		return false
 	})
 	return groups, err
 }
 
-// Each visits the matches, as [Regexp.Find] gives them, until visit returns false.
-func (re *Regexp) Each(text string, visit func(groups []int) bool) error {
+// Each visits the matches, as [Regexp.Find] gives them, until visit returns false. Backtracking stops when the context ends.
+func (re *Regexp) Each(ctx context.Context, text string, visit func(groups []int) bool) error {
 	switch {
 	case re.literal != "":
 		for at := 0; ; {
@@ -149,31 +140,5 @@ func (re *Regexp) Each(text string, visit func(groups []int) bool) error {
 			return err
 		}
 	}
-	return re.backtrack(text, visit)
-}
-
-func (re *Regexp) backtrack(text string, visit func(groups []int) bool) error {
-	re.offsets = re.offsets[:0] // the engine counts characters
-	for offset := range text {
-		re.offsets = append(re.offsets, offset)
-	}
-	re.offsets = append(re.offsets, len(text))
-	match, err := re.backtracking.FindStringMatch(text)
-	for ; err == nil && match != nil; match, err = re.backtracking.FindNextMatch(match) {
-		re.groups = re.groups[:0]
-		for number := range re.Groups() + 1 {
-			if group := match.GroupByNumber(number); group == nil || len(group.Captures) == 0 {
-				re.groups = append(re.groups, -1, -1)
-			} else {
-				re.groups = append(re.groups, re.offsets[group.Index], re.offsets[group.Index+group.Length])
-			}
-		}
-		if !visit(re.groups) {
-			return nil
-		}
-	}
-	if err != nil {
-		return hiveerr.New(hiveerr.Limit, "the regular expression %.200q takes more than %s on one value", re.source, MaxBacktrack)
-	}
-	return nil
+	return re.backtracking.each(ctx, text, visit)
 }

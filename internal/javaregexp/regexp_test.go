@@ -1,6 +1,10 @@
 package javaregexp_test
 
 import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +17,7 @@ func matches(pattern, text string) (found []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	err = re.Each(text, func(groups []int) bool {
+	err = re.Each(context.Background(), text, func(groups []int) bool {
 		found = append(found, text[groups[0]:groups[1]])
 		return true
 	})
@@ -38,6 +42,17 @@ func TestMatches(t *testing.T) {
 		{`(?<=é)\p{Digit}`, "1é2", "2"},
 		{`\p{IsHan}\P{L}`, "中1文字", "中1"},
 		{`\Q.*\E\x41\0101\uD83D\uDE00`, ".*AA😀", ".*AA😀"},
+		{`(?<!a|bc)d`, "ad bcd cd", "d"},
+		{`(?i)(a)\1`, "aA ab", "aA"},
+		{`(a|b\1)+`, "aba", "aba"},
+		{`(?>a|ab)c`, "abc ac", "ac"},
+		{`(?:(?=(a))b|a)\1`, "aa"},
+		{`\Ga`, "aaba", "a", "a"},
+		{`(|a)*`, "a", "", ""},
+		{`(a*)*?b(?!c)`, "aabc aab", "aab"},
+		{`\b.`, "éa b", "é", " ", "b"},
+		{`a{1001,1002}?`, strings.Repeat("a", 1500), strings.Repeat("a", 1001)},
+		{`(?:a{2,}+){2}`, "aaaa"},
 		{`(a+)+$`, strings.Repeat("a", 200) + "b"},
 	} {
 		if got, err := matches(c[0], c[1]); err != nil || !slices.Equal(got, c[2:]) {
@@ -47,10 +62,47 @@ func TestMatches(t *testing.T) {
 }
 
 func TestBadPatterns(t *testing.T) {
-	for _, pattern := range []string{`(`, `)`, `[a`, `*`, `a**`, `\`, `\q`, `[z-a]`, `\p{Nope}`, `\xZ`, strings.Repeat("(", 1000) + strings.Repeat(")", 1000)} {
+	for _, pattern := range []string{`(`, `)`, `[a`, `*`, `a**`, `\`, `\q`, `[z-a]`, `\p{Nope}`, `\xZ`, `a{3,2}`, `\1`, `(a{999}){999}`, strings.Repeat("(", 1000) + strings.Repeat(")", 1000)} {
 		if _, err := javaregexp.Compile(pattern); err == nil {
 			t.Errorf("%.20s compiles", pattern)
 		}
+	}
+}
+
+// An empty lookahead makes a pattern backtrack, and changes nothing else.
+func TestBacktrackingAgreesWithPackageRegexp(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	var pattern func(depth int) string
+	pattern = func(depth int) string {
+		if depth == 0 {
+			return pick("a", "b", "é", "[ab]", "[^a]", ".")
+		}
+		rest := pattern(depth-1) + pick("", "*", "+", "?", "*?", "+?", "{2}", "{0,2}", "{1,}?")
+		return pick("(", "(?:") + pattern(depth-1) + pick("", "|"+pattern(0)) + rest + ")"
+	}
+	for range 1000 {
+		source, text := pattern(1+random.IntN(3)), ""
+		for range random.IntN(10) {
+			text += pick("a", "b", "é")
+		}
+		re, err := javaregexp.Compile("(?=)" + source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := re.Find(t.Context(), text)
+		if want := regexp.MustCompile(source).FindStringSubmatchIndex(text); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("%s in %q: got %v, %v; want %v", source, text, got, err, want)
+		}
+	}
+}
+
+func TestBacktrackingStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	re, _ := javaregexp.Compile(`(?!(a+)+$)b`)
+	if _, err := re.Match(ctx, strings.Repeat("a", 80)+"b"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -64,7 +116,7 @@ func FuzzCompile(f *testing.F) {
 			return
 		}
 		re, _ := javaregexp.Compile(pattern)
-		if matched, err := re.Match(text); err == nil && matched != (found != nil) {
+		if matched, err := re.Match(t.Context(), text); err == nil && matched != (found != nil) {
 			t.Fatalf("%q in %q: Match is %t, and Each finds %q", pattern, text, matched, found)
 		}
 	})

@@ -82,11 +82,19 @@ func (t *translator) sequence(f flags, depth int) string {
 		atom := t.atom(&f, depth)
 		count := quantifier.FindString(t.rest)
 		if t.rest = t.rest[len(count):]; len(count) > 1 && strings.HasSuffix(count, "+") { // possessive
-			atom, count = "(?>"+atom+count[:len(count)-1]+")", ""
+			out.WriteString("(?>" + t.repeat(atom, count[:len(count)-1]) + ")")
+		} else {
+			out.WriteString(t.repeat(atom, count))
 		}
-		out.WriteString(atom + count)
 	}
 	return out.String()
+}
+
+func (t *translator) repeat(atom, count string) string {
+	if t.backtracking && strings.HasPrefix(count, "{") && atom != "|" {
+		return markRepeat(atom, count)
+	}
+	return atom + count
 }
 
 func (t *translator) atom(f *flags, depth int) string {
@@ -164,7 +172,7 @@ func (t *translator) group(outer *flags, depth int) string {
 	case strings.HasPrefix(t.rest, "?<="), strings.HasPrefix(t.rest, "?<!"):
 		open, t.rest = "("+t.rest[:3], t.rest[3:]
 	default:
-		if t.groups++; t.accept("?<") { // the engines number named groups differently, so neither sees the name
+		if t.groups++; t.accept("?<") { // the backtracking engine gives names a meaning of its own
 			if t.names == nil {
 				t.names = map[string]int{}
 			}

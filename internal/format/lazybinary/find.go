@@ -1,6 +1,7 @@
 package lazybinary
 
 import (
+	"context"
 	"encoding/binary"
 	"math"
 
@@ -188,7 +189,7 @@ func NewRows(stored, wanted []types.Field, settings options.Set) *Rows {
 }
 
 // Reset starts on a batch of rows.
-func (r *Rows) Reset(data []byte, rows []vector.Span, _ *format.Counters) error {
+func (r *Rows) Reset(_ context.Context, data []byte, rows []vector.Span, _ *format.Counters) error {
 	if r.data = data; !r.row.fields.find(data, rows, r.row.spans) {
 		return r.row.damaged()
 	}

@@ -67,7 +67,7 @@ func (r *reader) Next(ctx context.Context) (int, error) {
 	if len(r.records) == 0 || len(r.columns) == 0 {
 		return len(r.records), nil
 	}
-	return len(r.records), r.decoder.Reset(data, r.records, r.counters)
+	return len(r.records), r.decoder.Reset(ctx, data, r.records, r.counters)
 }
 
 // nextRecords gathers the values of a file in which each is compressed apart, or none is.

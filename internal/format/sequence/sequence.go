@@ -20,7 +20,7 @@ func SerDes() []string { return append(text.SerDes(), LazyBinary) }
 
 // rowDecoder turns batches of records into columns.
 type rowDecoder interface {
-	Reset(data []byte, records []vector.Span, counters *format.Counters) error
+	Reset(ctx context.Context, data []byte, records []vector.Span, counters *format.Counters) error
 	Column(i int, rows []uint32) (*vector.Vector, error)
 }
 

@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"context"
 	"math"
 	"unicode/utf8"
 
@@ -105,7 +106,7 @@ func (s *SerDe) NewDecoder(columns []types.Field) *Decoder {
 
 // Reset starts on a batch of records, which must be within data. Neither is changed, and both must stay as they
 // are while the batch is in use. Data should hold little else, and is copied unless it has [fetch.Padding].
-func (d *Decoder) Reset(data []byte, records []vector.Span, counters *format.Counters) (err error) {
+func (d *Decoder) Reset(ctx context.Context, data []byte, records []vector.Span, counters *format.Counters) (err error) {
 	if data, records, err = d.source.prepare(data, records); err != nil {
 		return err
 	}
@@ -115,6 +116,9 @@ func (d *Decoder) Reset(data []byte, records []vector.Span, counters *format.Cou
 		}
 	}
 	d.len, d.counters = len(records), counters
+	if slow, ok := d.splitter.(*regexSplitter); ok {
+		slow.ctx = ctx
+	}
 	d.data, err = d.splitter.split(data, records)
 	return err
 }

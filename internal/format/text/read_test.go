@@ -177,7 +177,7 @@ func TestDecodingForOtherContainers(t *testing.T) {
 		testenv.Equal(t, cast.Text(v.Value(1)), `{"y":2}`)
 	}
 	records := serDe.NewDecoder(wanted)
-	testenv.Must(t, records.Reset(data[:14:14], []vector.Span{{Start: 9, Len: 5}, {Len: 7}}, counters))
+	testenv.Must(t, records.Reset(t.Context(), data[:14:14], []vector.Span{{Start: 9, Len: 5}, {Len: 7}}, counters))
 	check(records.Column(0, nil))
 	check(serDe.NewCellDecoder(wanted[0]).Decode(data, []vector.Span{{Len: 3}, {Start: 4, Len: 3}}, []uint32{1}, counters))
 }

@@ -121,7 +121,7 @@ func (r *reader) give() (int, error) {
 	if longest > MaxLineLength {
 		return 0, errLongLine
 	}
-	return n, r.decoder.Reset(r.data[first:lines[n-1].Start+lines[n-1].Len], r.records, r.file.in.Counters)
+	return n, r.decoder.Reset(r.file.ctx, r.data[first:lines[n-1].Start+lines[n-1].Len], r.records, r.file.in.Counters)
 }
 
 var errLongLine = hiveerr.New(hiveerr.Limit, "a line of text is longer than the limit of %d MiB", MaxLineLength>>20)

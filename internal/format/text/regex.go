@@ -1,6 +1,8 @@
 package text
 
 import (
+	"context"
+
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/javaregexp"
 	"github.com/hivedriver/hive/types"
@@ -53,6 +55,7 @@ type regexSplitter struct {
 	*regex
 	grid
 	compiled *javaregexp.Regexp
+	ctx      context.Context // of the batch at hand
 }
 
 func (r *regex) newSplitter(positions []int, _ *tally) splitter {
@@ -71,7 +74,7 @@ func (s *regexSplitter) split(data []byte, records []vector.Span) (_ []byte, err
 	s.reset(len(records))
 	lines := vector.Vector{Spans: records, Data: data}
 	for row, record := range records {
-		groups, err := s.compiled.Find(lines.Text(row))
+		groups, err := s.compiled.Find(s.ctx, lines.Text(row))
 		if err != nil {
 			return nil, err
 		}
