@@ -1,0 +1,296 @@
+package importer
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/cmd/hivesql/internal/schema"
+	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/bind"
+	"github.com/hivedriver/hive/internal/ddl"
+	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/suggest"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+	"github.com/hivedriver/hive/warehouse"
+	"github.com/hivedriver/hive/write"
+)
+
+// target is the table's side of an import, and its transaction.
+type target struct {
+	*job
+	tx       *warehouse.Tx
+	existing *scan.Table // nil for a new table
+	env      *expr.Env
+	created  []types.Field
+
+	sink     *write.Sink
+	sources  []int        // for each column of the sink: its place in the file's batches, or -1
+	defaults []*expr.Expr // for each that is -1
+}
+
+func (j *job) findTable(ctx context.Context, view *warehouse.View) (*scan.Table, error) {
+	definition, err := view.Catalog.Table(ctx, j.table)
+	if hiveerr.Is(err, hiveerr.NotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if definition.Kind == catalog.View {
+		return nil, hiveerr.New(hiveerr.Invalid, "%s is a view, and cannot be written", j.table)
+	}
+	return scan.Describe(ctx, view, definition)
+}
+
+// existingColumns returns the columns that the file may fill, or nil for a new table.
+func (j *job) existingColumns(ctx context.Context) ([]types.Field, error) {
+	view := j.warehouse.View()
+	defer view.Close()
+	table, err := j.findTable(ctx, view)
+	if table == nil {
+		return nil, err
+	}
+	return j.withoutStatic(table.Columns), nil
+}
+
+func (j *job) withoutStatic(columns []types.Field) []types.Field {
+	columns = slices.Clone(columns)
+	for key := range j.Partition {
+		if i := types.FieldIndex(columns, key); i >= 0 {
+			columns = slices.Delete(columns, i, i+1)
+		}
+	}
+	return columns
+}
+
+// begin starts the transaction. The target must be closed.
+func (j *job) begin(ctx context.Context) (t *target, err error) {
+	settings := j.warehouse.Options
+	t = &target{job: j, tx: j.warehouse.Begin(),
+		env: &expr.Env{Zone: options.TimeZone.Get(settings), Now: time.Now(), Database: j.table.Database, User: options.User.Get(settings)}}
+	if j.Overwrite {
+		err = t.tx.Lock(ctx, j.table)
+	}
+	if err == nil {
+		t.existing, err = j.findTable(ctx, t.tx.View())
+	}
+	if t.existing != nil {
+		err = t.checkExisting()
+	}
+	if err != nil {
+		t.close(ctx)
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *target) close(ctx context.Context) {
+	if t.sink != nil {
+		t.sink.Abort()
+	}
+	_ = t.tx.Rollback(context.WithoutCancel(ctx)) // it always succeeds
+}
+
+// checkExisting lets the command that made a table run again, but does not ignore one that asks for another table.
+func (t *target) checkExisting() error {
+	differs := func(what string) error {
+		return hiveerr.New(hiveerr.Invalid, "table %s exists, and does not agree with %s", t.table, what)
+	}
+	keys := t.withoutStatic(t.existing.KeyColumns())
+	for i, key := range t.PartitionBy {
+		if len(keys) != len(t.PartitionBy) || findField(keys, key) != i {
+			return differs("--partition-by")
+		}
+	}
+	for name, wanted := range t.Types {
+		if i := findField(t.existing.Columns, name); i < 0 || !t.existing.Columns[i].Type.Equal(wanted) {
+			return differs("--type " + name + "=" + wanted.String())
+		}
+	}
+	if classes, _ := format.Named(t.StoredAs); t.StoredAs != "" && classes.SerDe != t.existing.Definition.Storage.SerDe {
+		return differs("--stored-as " + t.StoredAs)
+	}
+	return nil
+}
+
+// declaration is what is asked of a column of the file.
+type declaration struct {
+	source  string
+	typ     types.Type // VOID if the file decides
+	notNull bool
+}
+
+// declare returns a declaration for each of the file's columns that is to be loaded.
+func (t *target) declare(names []string, n *notes) (declared []declaration, err error) {
+	if len(names) == 0 {
+		return nil, badInput("the file has no columns")
+	}
+	for key := range t.Partition {
+		if slices.ContainsFunc(names, func(name string) bool { return fold(name) == fold(key) }) {
+			return nil, hiveerr.New(hiveerr.Invalid, "the file has the column %s, so --partition cannot give it a value; use --partition-by", key)
+		}
+	}
+	if t.existing == nil {
+		return t.declareNew(names)
+	}
+	columns, required := t.withoutStatic(t.existing.Columns), t.existing.Definition.NotNull()
+	filledBy := make([]string, len(columns))
+	for _, name := range names {
+		switch i := findField(columns, name); {
+		case i < 0 && t.IgnoreExtra:
+			n.add("left out column %s, which the table lacks", name)
+		case i < 0:
+			return nil, hiveerr.New(hiveerr.NotFound, "table %s has no column %s (--ignore-extra leaves it out)%s", t.table, name, suggest.Hint(name, schema.Names(columns)))
+		case filledBy[i] != "":
+			return nil, badInput("the columns %s and %s both match the table's column %s", filledBy[i], name, columns[i].Name)
+		default:
+			filledBy[i], declared = name, append(declared, declaration{name, columns[i].Type, slices.Contains(required, columns[i].Name)})
+		}
+	}
+	if declared == nil {
+		return nil, badInput("none of the columns is one of table %s", t.table)
+	}
+	for i, column := range columns {
+		if filledBy[i] == "" {
+			n.add("the file lacks column %s, which gets its default or NULL", column.Name)
+		}
+	}
+	return declared, nil
+}
+
+func (t *target) declareNew(names []string) ([]declaration, error) {
+	declared, fields := make([]declaration, len(names)), make([]types.Field, len(names))
+	for i, name := range names {
+		declared[i].source, fields[i].Name = name, name
+	}
+	for _, name := range slices.Concat(t.PartitionBy, slices.Sorted(maps.Keys(t.Types))) {
+		i := findField(fields, name)
+		if _, static := t.Partition[name]; i < 0 && !static {
+			return nil, hiveerr.New(hiveerr.NotFound, "the file has no column %s%s", name, suggest.Hint(name, names))
+		}
+		if wanted, given := t.Types[name]; given && i >= 0 {
+			declared[i].typ = wanted
+		}
+	}
+	return declared, nil
+}
+
+// open makes the table if it is new, and starts the write of batches that have the fields.
+func (t *target) open(ctx context.Context, fields []types.Field) (err error) {
+	if t.existing == nil {
+		if err := t.create(ctx, fields); err != nil {
+			return err
+		}
+	}
+	builder := write.Into(t.tx, t.table)
+	for key, text := range t.Partition {
+		builder = builder.Partition(key, text)
+	}
+	if t.Overwrite {
+		builder = builder.Overwrite()
+	}
+	if t.sink, err = builder.Build(ctx); err != nil {
+		return err
+	}
+	columns := t.sink.Columns()
+	t.sources = slices.Repeat([]int{-1}, len(columns))
+	for i, field := range fields {
+		t.sources[findField(columns, field.Name)] = i
+	}
+	for i, column := range columns {
+		if t.sources[i] < 0 {
+			if err := t.addDefault(ctx, column); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *target) create(ctx context.Context, fields []types.Field) error {
+	statement := &syntax.CreateTable{Name: syntax.TableName{Database: t.table.Database, Name: t.table.Table}, Storage: syntax.Storage{Format: strings.ToLower(t.StoredAs)}}
+	var keys []types.Field
+	for _, key := range slices.Sorted(maps.Keys(t.Partition)) {
+		declared, given := t.Types[key]
+		if !given {
+			declared = types.String
+		}
+		keys = append(keys, types.Field{Name: strings.ToLower(key), Type: declared})
+	}
+	stored := slices.Clone(fields)
+	for _, key := range t.PartitionBy {
+		i := findField(stored, key)
+		if i < 0 {
+			return hiveerr.New(hiveerr.Invalid, "the partition key %s is named twice", key)
+		}
+		keys = append(keys, stored[i])
+		stored = slices.Delete(stored, i, i+1)
+	}
+	statement.Columns, statement.PartitionedBy, t.created = definitions(stored), definitions(keys), append(stored, keys...)
+	return t.tx.Do(ctx, func() error {
+		return ddl.Change(ctx, t.tx, ddl.Session{Database: t.table.Database, Options: t.warehouse.Options, Env: t.env}, statement)
+	})
+}
+
+func definitions(fields []types.Field) (columns []syntax.ColumnDefinition) {
+	for _, field := range fields {
+		columns = append(columns, syntax.ColumnDefinition{Name: field.Name, Type: field.Type})
+	}
+	return columns
+}
+
+func (t *target) addDefault(ctx context.Context, column types.Field) error {
+	bound := expr.Null(column.Type)
+	if text := t.existing.Definition.Defaults()[column.Name]; text != "" {
+		parsed, err := syntax.ParseExpr(text)
+		if err == nil {
+			bound, err = bind.New(ctx, bind.Context{View: t.tx.View(), Database: t.table.Database, Options: t.warehouse.Options}).Constant(parsed)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	t.defaults = append(t.defaults, bound)
+	return nil
+}
+
+// newWriter returns a function for one goroutine, which writes batches of the fields that open was given.
+func (t *target) newWriter() func(context.Context, *vector.Batch) error {
+	writer, out := t.sink.NewWriter(), &vector.Batch{Columns: make([]*vector.Vector, len(t.sources))}
+	program, compileErr := expr.Compile(t.defaults, nil, t.env)
+	return func(ctx context.Context, batch *vector.Batch) error {
+		if compileErr != nil {
+			return compileErr
+		}
+		defaults, err := program.Eval(&vector.Batch{Len: batch.Len})
+		if err != nil {
+			return err
+		}
+		for i, source := range t.sources {
+			if source >= 0 {
+				out.Columns[i] = batch.Columns[source]
+			} else {
+				out.Columns[i], defaults = defaults[0], defaults[1:]
+			}
+		}
+		out.Len = batch.Len
+		return writer.Write(ctx, out)
+	}
+}
+
+func (t *target) commit(ctx context.Context, n notes) (report Report, err error) {
+	report = Report{Table: t.table, Created: t.created, Notes: n}
+	if report.Rows, err = t.sink.Finish(ctx); err == nil {
+		err = t.tx.Commit(ctx)
+	}
+	return report, err
+}

@@ -1,0 +1,70 @@
+// Package output prints the rows of statements as they arrive: as a table, CSV, TSV, JSON lines or Parquet.
+package output
+
+import (
+	"io"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/engine"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/vector"
+)
+
+// Formats lists the formats.
+var Formats = []string{"table", "csv", "tsv", "jsonl", "parquet"}
+
+// Printer prints results.
+type Printer struct {
+	Format   string
+	NoHeader bool
+	Options  options.Set // for Parquet
+}
+
+// Print writes all rows of a result, returns how many they were, and closes the result.
+func (p Printer) Print(out io.Writer, result engine.Result) (rows int64, err error) {
+	defer hiveerr.Recover(&err)
+	if result.Query != nil {
+		defer result.Query.Close()
+	}
+	switch p.Format {
+	case "table":
+		return p.printTable(out, result)
+	case "parquet":
+		return p.printParquet(out, result)
+	case "jsonl":
+		return printLines(out, result, nil, jsonLines(result.Columns))
+	case "tsv":
+		return p.printDelimited(out, result, '\t')
+	}
+	return p.printDelimited(out, result, ',')
+}
+
+// each has the query's workers turn batches into chunks, and gives each chunk to use as soon as it is made.
+func each[T any](result engine.Result, newConverter func() func(*vector.Batch) (T, error), use func(T) error) error {
+	if result.Query == nil {
+		if len(result.Rows) == 0 {
+			return nil
+		}
+		var batch vector.Batch
+		batch.Select(&vector.Batch{Len: result.Batch.Len, Columns: result.Batch.Columns[:len(result.Columns)]}, result.Rows)
+		chunk, err := newConverter()(&batch)
+		if err != nil {
+			return err
+		}
+		return use(chunk)
+	}
+	cursor, err := engine.Open(result.Query, newConverter)
+	if err != nil {
+		return err
+	}
+	defer cursor.Close()
+	for {
+		chunk, found, err := cursor.Next()
+		if !found {
+			return err
+		}
+		if err := use(chunk); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/peterh/liner"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/syntax"
+)
+
+const shellHelp = `A statement ends with ; and may take several lines.
+Tab completes names. Up and Ctrl-R find earlier statements. Ctrl-C cancels, and Ctrl-D quits.
+
+  .format NAME   print rows as table, csv, tsv or jsonl
+  .read FILE     run a script
+  .timing on|off print each statement's rows and time
+  .help          show this
+  .quit          leave
+
+SHOW TABLES; and DESCRIBE name; tell what there is.`
+
+var shellCommands = []string{".format", ".help", ".quit", ".read", ".timing"}
+
+// shell reads statements from a terminal.
+type shell struct {
+	*runner
+	editor  *liner.State
+	history history
+	pending string // the lines of an unfinished statement
+}
+
+func runShell(ctx context.Context, r *runner) error {
+	if !isTerminal(os.Stdout) {
+		return errors.New("the shell needs a terminal; to write rows elsewhere, use -e, -f or --output")
+	}
+	if err := r.session.Ping(ctx); err != nil {
+		return err
+	}
+	s := &shell{runner: r, editor: liner.NewLiner()}
+	defer s.editor.Close()
+	s.timing, s.history = true, openHistory(s.editor)
+	s.editor.SetCtrlCAborts(true)
+	s.editor.SetMultiLineMode(true)
+	s.editor.SetTabCompletionStyle(liner.TabPrints)
+	s.editor.SetWordCompleter(func(line string, cursor int) (string, []string, string) {
+		runes := []rune(line)
+		return completer{ctx, r.session}.complete(s.pending, string(runes[:cursor]), string(runes[cursor:]))
+	})
+	fmt.Println("End a statement with ; and see .help for more.")
+	for {
+		line, err := s.prompt(ctx)
+		switch {
+		case errors.Is(err, liner.ErrPromptAborted):
+			s.pending = ""
+		case errors.Is(err, io.EOF):
+			fmt.Println()
+			return nil
+		case err != nil:
+			return err
+		case s.pending == "" && isQuit(line):
+			return nil
+		default:
+			if err := s.take(ctx, line); err != nil {
+				fmt.Fprintln(os.Stderr, "error:", describe(err))
+			}
+		}
+	}
+}
+
+// prompt gives up its wait if the process is told to end, so that the terminal is restored.
+func (s *shell) prompt(ctx context.Context) (string, error) {
+	prompt := s.session.Database()
+	if s.session.InTransaction() {
+		prompt += "*"
+	}
+	if s.pending != "" {
+		prompt = fmt.Sprintf("%*s", len(prompt), "...")
+	}
+	type answer struct {
+		line string
+		err  error
+	}
+	answered := make(chan answer, 1)
+	go func() {
+		line, err := s.editor.Prompt(prompt + "> ")
+		answered <- answer{line, err}
+	}()
+	select {
+	case a := <-answered:
+		return a.line, a.err
+	case <-ctx.Done():
+		return "", hiveerr.From(ctx.Err(), hiveerr.Canceled)
+	}
+}
+
+func isQuit(line string) bool {
+	switch strings.ToLower(strings.Trim(line, "; \t")) {
+	case ".quit", ".exit", "quit", "exit", `\q`, "!quit":
+		return true
+	}
+	return false
+}
+
+// take runs the lines so far if they end a statement.
+func (s *shell) take(ctx context.Context, line string) error {
+	if command := strings.TrimSpace(line); s.pending == "" && strings.HasPrefix(command, ".") {
+		s.history.add(command)
+		name, argument, _ := strings.Cut(strings.TrimSuffix(command, ";"), " ")
+		return s.command(ctx, name, strings.TrimSpace(argument))
+	}
+	text, secret := s.pending+line+"\n", false
+	s.pending = ""
+	for piece := range syntax.Split(text) {
+		if !piece.Ended {
+			s.pending = text
+			return nil
+		}
+		secret = secret || holdsSecret(piece.Text)
+	}
+	if !secret {
+		s.history.add(syntax.OneLine(text))
+	}
+	return s.runScripts(ctx, []script{{text: text}})
+}
+
+func (s *shell) command(ctx context.Context, name, argument string) error {
+	switch {
+	case name == ".help":
+		fmt.Println(shellHelp)
+	case name == ".timing" && (argument == "on" || argument == "off"):
+		s.timing = argument == "on"
+	case name == ".format":
+		if err := checkFormat(argument, true); err != nil {
+			return err
+		}
+		s.printer.Format = argument
+	case name == ".read" && argument != "" && argument != "-":
+		read, err := readScript(argument)
+		if err != nil {
+			return err
+		}
+		return s.runScripts(ctx, []script{read})
+	default:
+		return errors.New("that is not a command; see .help")
+	}
+	return nil
+}
