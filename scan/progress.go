@@ -28,7 +28,7 @@ type counters struct {
 
 // Progress returns the counts so far.
 func (s *Source) Progress() Progress {
-	c := &s.progress
+	c := s.progress
 	return Progress{
 		PartitionsRead: c.partitionsRead.Load(), PartitionsSkipped: c.partitionsSkipped.Load(),
 		FilesRead: c.filesRead.Load(), FilesSkipped: c.filesSkipped.Load(),
