@@ -44,6 +44,8 @@ type Input struct {
 	// Lost, if not nil, says that the file will be replaced by what is read, which is all of every column.
 	// The reader calls it for whatever else the file holds.
 	Lost func(Loss)
+	// ReadAhead, if not 0, is about the most bytes that a reader should hold before it needs them.
+	ReadAhead int64
 }
 
 // Loss is something in a file that the columns of its layout do not show.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/format/fetch"
+	"github.com/hivedriver/hive/memory"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -19,6 +21,7 @@ type Reader struct {
 	file    lazyFile
 	batch   lazyBatch
 	filters *filterChain
+	buffers memory.Reservation
 	undealt int // rows that a reader of no columns has counted, and that are not yet in a batch
 
 	decoded     int64    // rows of the task so far, the batch's included
@@ -36,7 +39,7 @@ type Reader struct {
 func (s *Source) NewReader() *Reader { return s.newReader(s.shared) }
 
 func (s *Source) newReader(p *pass) *Reader {
-	r := &Reader{source: s, pass: p}
+	r := &Reader{source: s, pass: p, buffers: s.view.Warehouse.Memory.Reserve()}
 	r.file.files, r.file.read = s.view.Files, &s.progress.bytesRead
 	return r
 }
@@ -113,6 +116,7 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 		s.progress.filesRead.Add(1)
 	}
 	input := format.Input{Info: t.file, File: &r.file, Metadata: s.view.Warehouse.Footers.For(ctx, t.file), Counters: &s.progress.Counters}
+	r.chargeBuffers(&input)
 	if s.lossless {
 		r.loss, input.Lost = nil, r.noteLoss
 	}
@@ -121,6 +125,20 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 		domains = nil
 	}
 	return r.batch.decoder.Open(ctx, input, t.start, t.length, domains)
+}
+
+// columnBuffers is about what decoding a column takes: a page as stored and as expanded, and a dictionary.
+const columnBuffers = 2 << 20
+
+// chargeBuffers reserves an estimate of what the decoder will hold, and has it read less far ahead when memory is short.
+func (r *Reader) chargeBuffers(input *format.Input) {
+	available := r.source.view.Warehouse.Memory.Available() + r.buffers.Size()
+	input.ReadAhead = min(max(available/4/int64(r.source.workers), 1<<20), fetch.MaxReadAhead)
+	size := columnBuffers * int64(len(r.task.layout.asked))
+	if fetch.IsRemote(*input) {
+		size += input.ReadAhead
+	}
+	r.buffers.Charge(min(size, 2*r.task.length))
 }
 
 // longestBatch keeps the selections and constants of a batch that is only counted free of allocation.
@@ -179,6 +197,7 @@ func (r *Reader) Close() {
 	}
 	_ = r.file.Close() // it was only read
 	r.batch.decoder, r.task, r.reading = nil, task{}, false
+	r.buffers.Release()
 }
 
 // lazyBatch is the batch at which a format's reader stands. It decodes each column when that is first needed.

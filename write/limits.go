@@ -45,3 +45,12 @@ func (s *Sink) takeFile() bool {
 	s.filesOpen.Add(-1)
 	return false
 }
+
+// reserve lets a file have a little even when others have the whole budget, or it would be written a batch at a time.
+func reserve(r *memory.Reservation, size int64) bool {
+	if size > bytesPerFile {
+		return r.Resize(size)
+	}
+	r.Charge(size)
+	return true
+}

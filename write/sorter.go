@@ -21,7 +21,7 @@ func newSorter(f *file) *sorter {
 
 func (s *sorter) add(batch *vector.Batch) error {
 	s.rows.Append(batch, nil)
-	if size := s.rows.Size(); size <= s.file.target.sink.limits.backlog && s.memory.Resize(size) {
+	if size := s.rows.Size(); size <= s.file.target.sink.limits.backlog && reserve(&s.memory, size) {
 		return nil
 	}
 	return s.end()

@@ -39,8 +39,8 @@ var (
 	remote = policy{tail: 256 << 10, gap: 512 << 10, merged: 16 << 20, ahead: 8 << 20}
 )
 
-// planBytes is about the most that the streams of one plan hold beyond what they were asked for.
-const planBytes = 32 << 20
+// MaxReadAhead is about the most that the streams of one plan hold beyond what they were asked for.
+const MaxReadAhead = 32 << 20
 
 // IsRemote reports whether each read of the file is a costly call to a server.
 func IsRemote(in format.Input) bool {
@@ -104,6 +104,7 @@ func (p *Plan) Reset(in format.Input, ranges []Range) error {
 	}
 	slices.SortFunc(p.order, func(a, b int) int { return cmp.Compare(ranges[a].Offset, ranges[b].Offset) })
 
+	planBytes := cmp.Or(in.ReadAhead, MaxReadAhead)
 	policy, spare := policyOf(in), planBytes-total
 	if spare < 0 { // each range gets an even share
 		share := max(planBytes/int64(len(ranges)), local.ahead)
