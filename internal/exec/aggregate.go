@@ -45,7 +45,8 @@ func (l *exprList) addCall(call plan.AggregateCall) callInput {
 	return input
 }
 
-func (s *scope) aggregate(n *plan.Aggregate, filters []runtimeFilter) ([]stream, error) {
+// groupingOf returns the first pass of an aggregate, and what its input must compute.
+func groupingOf(n *plan.Aggregate) (grouping, exprList) {
 	var exprs exprList
 	for _, group := range n.Groups {
 		exprs = append(exprs, group.Expr)
@@ -54,6 +55,11 @@ func (s *scope) aggregate(n *plan.Aggregate, filters []runtimeFilter) ([]stream,
 	for _, call := range n.Calls {
 		g.funcs, g.calls = append(g.funcs, call.Func), append(g.calls, exprs.addCall(call))
 	}
+	return g, exprs
+}
+
+func (s *scope) aggregate(n *plan.Aggregate, filters []runtimeFilter) ([]stream, error) {
+	g, exprs := groupingOf(n)
 	if n.Sets != nil {
 		filters = nil
 	}
@@ -149,26 +155,27 @@ func (s *scope) group(g grouping, input source) (groups, error) {
 	if len(tables) == 0 {
 		newTable()
 	}
-	hasSpilled := func(t *groupTable) bool { return t.hasSpilled }
-	for len(tables) > 1 && !slices.ContainsFunc(tables, hasSpilled) {
-		slices.SortFunc(tables, func(a, b *groupTable) int { return b.keys.Len() - a.keys.Len() })
-		pairs := len(tables) / 2
-		err := inParallel(pairs, func() {}, func(i int) error { return tables[i].absorb(tables[len(tables)-1-i]) })
-		if err != nil {
-			return nil, err
-		}
-		tables = tables[:len(tables)-pairs]
+	tables, err := mergeTables(tables)
+	if err != nil {
+		return nil, err
 	}
-	if !slices.ContainsFunc(tables, hasSpilled) {
+	if !anySpilled(tables) {
 		tables[0].keys.Freeze()
+		count := tables[0].keys.Len()
 		return func(partial bool) source {
 			return func(s *scope) ([]stream, error) {
-				var taken atomic.Int64
-				return s.forWorkers(batchesIn(tables[0].keys.Len()), func() stream { return tables[0].groups(&taken, partial) }), nil
+				taken := make([]atomic.Int64, len(tables))
+				return s.forWorkers(batchesIn(count), func() stream {
+					var parts []stream
+					for i, table := range tables {
+						parts = append(parts, table.groups(&taken[i], partial))
+					}
+					return concatenate(parts...)
+				}), nil
 			}
 		}, nil
 	}
-	err := inParallel(len(tables), func() {}, func(i int) error {
+	err = inParallel(len(tables), func() {}, func(i int) error {
 		defer tables[i].release()
 		return tables[i].spill()
 	})

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/hivedriver/hive/internal/aggregate"
@@ -17,6 +18,8 @@ type groupTable struct {
 	memory       *allowance
 	writer       partitionWriter
 	hasSpilled   bool
+	// twins, if not nil, has each group's number in the table that has taken it over, or Absent.
+	twins []uint32
 
 	ids    []uint32
 	runs   []aggregate.Run
@@ -40,7 +43,7 @@ func newGroupTable(s *scope, g grouping, memory *allowance, spilled *partitions)
 }
 
 func (t *groupTable) release() {
-	t.keys, t.accumulators = nil, nil
+	t.keys, t.accumulators, t.twins = nil, nil, nil
 	t.memory.Release()
 }
 
@@ -167,18 +170,17 @@ func (t *groupTable) spill() error {
 	return t.writer.flush()
 }
 
-// absorb merges another table into t, which also takes over its share of memory.
-func (t *groupTable) absorb(other *groupTable) error {
-	defer other.release()
-	other.keys.Freeze()
-	t.memory.holders = max(t.memory.holders/2, int64(t.spec.holders))
-	return t.scope.drain(other.groups(&atomic.Int64{}, true), t.merge)
+// nextRange takes a batch of group numbers. There are none left if n is not positive.
+func (t *groupTable) nextRange(taken *atomic.Int64) (start, n int) {
+	start = int(taken.Add(vector.BatchSize)) - vector.BatchSize
+	return start, min(vector.BatchSize, t.keys.Len()-start)
 }
 
 // groups returns a stream of the groups' keys and results. Streams that share taken share the groups.
 func (t *groupTable) groups(taken *atomic.Int64, partial bool) stream {
 	keys := t.keys.NewFinder()
-	var ids []uint32
+	var ids, rows []uint32
+	var views selector
 	var results []*vector.Vector
 	for _, f := range t.spec.funcs {
 		if partial {
@@ -188,11 +190,23 @@ func (t *groupTable) groups(taken *atomic.Int64, partial bool) stream {
 		}
 	}
 	return func() (*vector.Batch, error) {
-		start := int(taken.Add(vector.BatchSize)) - vector.BatchSize
-		if start >= t.keys.Len() {
-			return nil, nil
+		var start, n int
+		for ids = ids[:0]; len(ids) == 0; {
+			if start, n = t.nextRange(taken); n <= 0 {
+				return nil, nil
+			}
+			if ids = countFrom(ids, start, n); t.twins != nil {
+				ids = slices.DeleteFunc(ids, func(id uint32) bool { return t.twins[id] != keytable.Absent })
+			}
 		}
-		ids = countFrom(ids, start, min(vector.BatchSize, t.keys.Len()-start))
+		columns := keys.Keys(start, n)
+		if len(ids) < n {
+			rows = rows[:0]
+			for _, id := range ids {
+				rows = append(rows, id-uint32(start))
+			}
+			columns = slices.Clip(views.apply(columns, rows))
+		}
 		rest := results
 		for i, f := range t.spec.funcs {
 			if partial {
@@ -202,6 +216,6 @@ func (t *groupTable) groups(taken *atomic.Int64, partial bool) stream {
 				return nil, err
 			}
 		}
-		return &vector.Batch{Len: len(ids), Columns: append(keys.Keys(start, len(ids)), results...)}, nil
+		return &vector.Batch{Len: len(ids), Columns: append(columns, results...)}, nil
 	}
 }
