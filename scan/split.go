@@ -19,7 +19,7 @@ type Split struct {
 	Partition      *catalog.Partition // nil if the table has no partition keys
 	File           storage.FileInfo   // reading fails if the file's size or time has changed
 	Offset, Length int64
-	// Hosts is for a scheduler's note of where to read the split. It travels with the split, and reading ignores it.
+	// Hosts names the datanodes that have the range, those with the most of it first. It is for schedulers: reading ignores it.
 	Hosts []string
 	// Position is how many of the split's rows have been given, of those that pass the source's filters.
 	Position int64
@@ -52,18 +52,25 @@ func (s *Source) Splits(ctx context.Context) (splits []Split, err error) {
 			total += t.length + openCost
 		}
 		share := min(options.SplitMaxSize.Get(s.request.Options), max(openCost, total/int64(s.workers)))
+		var byFile [][]Split
 		for _, t := range files {
-			size := t.length
+			size, cut := t.length, []Split(nil)
 			if t.layout.format.Splittable(t.file) {
 				size = share
 			}
 			for offset := int64(0); offset < t.length; offset += size {
 				split := t.partition.Split(t.file)
 				split.Offset, split.Length = offset, min(size, t.length-offset)
-				splits = append(splits, split)
+				cut = append(cut, split)
+			}
+			if len(cut) > 0 {
+				byFile = append(byFile, cut)
 			}
 		}
-		return splits, nil
+		if err := s.locate(ctx, byFile); err != nil {
+			return nil, err
+		}
+		return slices.Concat(byFile...), nil
 	})
 }
 

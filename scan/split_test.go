@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,34 +63,49 @@ func TestSerializedSplitsGiveEachRowOnce(t *testing.T) {
 	})
 }
 
-func TestAnotherProcessReadsACheckpoint(t *testing.T) {
-	if dsn := os.Getenv("SCAN_TEST_WAREHOUSE"); dsn != "" { // this is that process
+func TestTwoProcessesReadEachRowOnce(t *testing.T) {
+	if dsn := os.Getenv("SCAN_TEST_WAREHOUSE"); dsn != "" { // this is one of them
 		data, err := io.ReadAll(os.Stdin)
 		var share scan.Checkpoint
 		testenv.Must(t, errors.Join(err, share.UnmarshalBinary(data)))
-		lines, err := printed(build(t, scan.From(tabletest.New(t, dsn).View(), share.Splits[0].Table)).Resume(share).Rows(t.Context()))
+		lines, err := printed(build(t, scan.From(tabletest.New(t, dsn).View(), share.Splits[0].Table).Select("id")).Resume(share).Rows(t.Context()))
 		testenv.Must(t, err)
 		fmt.Println(strings.Join(lines, "\n"))
 		return
 	}
-	dsn := testenv.Embedded(t)
-	_, from := salesTable(t, dsn)
-	source := build(t, sized(from, 20_000))
-	splits, err := source.Splits(t.Context())
-	testenv.Must(t, err)
-	share, err := scan.Checkpoint{Splits: splits[len(splits)/2:]}.MarshalBinary()
-	testenv.Must(t, err)
-	other := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-	other.Env, other.Stdin = append(os.Environ(), "SCAN_TEST_WAREHOUSE="+dsn), bytes.NewReader(share)
-	theirs, err := other.Output()
-	testenv.Must(t, err)
-	ours, err := printed(source.Read(splits[:len(splits)/2]...).Rows(t.Context()))
-	testenv.Must(t, err)
-	all, err := printed(source.Rows(t.Context()))
-	testenv.Must(t, err)
-	if rest := strings.Join(all[len(ours):], "\n") + "\nPASS"; !slices.Equal(ours, all[:len(ours)]) || !strings.HasPrefix(string(theirs), rest) {
-		t.Errorf("%d rows here and %d bytes of rows there are not the table", len(ours), len(theirs))
-	}
+	name := t.Name()
+	testenv.Each(t, func(t *testing.T, dsn string) {
+		_, from := salesTable(t, dsn)
+		splits, err := build(t, sized(from, 20_000)).Splits(t.Context())
+		testenv.Must(t, err)
+		var shares [2]scan.Checkpoint
+		for i, split := range splits {
+			shares[i%2].Splits = append(shares[i%2].Splits, split)
+		}
+		var readers []*exec.Cmd
+		var outputs [2]strings.Builder
+		for i, share := range shares {
+			data, err := share.MarshalBinary()
+			testenv.Must(t, err)
+			reader := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+name+"$")
+			reader.Env, reader.Stdin, reader.Stdout = append(os.Environ(), "SCAN_TEST_WAREHOUSE="+dsn), bytes.NewReader(data), &outputs[i]
+			testenv.Must(t, reader.Start())
+			readers = append(readers, reader)
+		}
+		times := make([]int, 26_000)
+		for i, reader := range readers {
+			testenv.Must(t, reader.Wait())
+			rows := regexp.MustCompile(`(?m)^\[(\d+)\]$`).FindAllStringSubmatch(outputs[i].String(), -1)
+			if len(rows) == 0 {
+				t.Errorf("process %d read nothing", i)
+			}
+			for _, row := range rows {
+				id, _ := strconv.Atoi(row[1])
+				times[id]++
+			}
+		}
+		testenv.Equal(t, []int{slices.Min(times), slices.Max(times)}, []int{1, 1})
+	})
 }
 
 func TestSplitSizesAndParallelism(t *testing.T) {

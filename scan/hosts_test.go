@@ -1,0 +1,51 @@
+package scan_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/hivedriver/hive/internal/tabletest"
+	"github.com/hivedriver/hive/internal/testenv"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+func splitHosts(t *testing.T, f *tabletest.Fixture, files storage.FileSystem, size int) (hosts [][]string) {
+	table := f.Create("t", tabletest.Stored("textfile", "line:string"), "", nil)
+	f.WriteBytes(storage.Join(table.Storage.Location, "data"), string(make([]byte, 3*size)))
+	view := warehouse.New(f.Catalog, files, f.Options).View()
+	defer view.Close()
+	splits, err := build(t, sized(scan.From(view, table.Name), size)).Splits(t.Context())
+	testenv.Must(t, err)
+	for _, split := range splits {
+		hosts = append(hosts, split.Hosts)
+	}
+	return hosts
+}
+
+// scattered says that each file's 300 bytes lie on four machines.
+type scattered struct{ storage.FileSystem }
+
+func (scattered) Blocks(context.Context, string) ([]storage.Block, error) {
+	return []storage.Block{
+		{Offset: 0, Length: 100, Hosts: []string{"b", "a"}},
+		{Offset: 100, Length: 30, Hosts: []string{"b", "c"}},
+		{Offset: 130, Length: 170, Hosts: []string{"d", "c"}},
+	}, nil
+}
+
+func TestSplitsNameTheHostsWithMostOfTheirBytesFirst(t *testing.T) {
+	f := embedded(t)
+	testenv.Equal(t, splitHosts(t, f, scattered{f.Files}, 100), [][]string{{"a", "b"}, {"c", "d", "b"}, {"c", "d"}})
+	f = embedded(t)
+	testenv.Equal(t, splitHosts(t, f, f.Files, 100), [][]string{nil, nil, nil})
+}
+
+func TestSplitsOnHDFSNameTheDatanode(t *testing.T) {
+	f := tabletest.New(t, testenv.With(testenv.Cluster(t), "dfs.blocksize", "1MB"))
+	hosts := splitHosts(t, f, f.Files, 1<<20)
+	if len(hosts) != 3 || len(hosts[0]) == 0 || len(hosts[1]) == 0 || len(hosts[2]) == 0 || hosts[0][0] == "" {
+		t.Errorf("three blocks lie on %q", hosts)
+	}
+}
