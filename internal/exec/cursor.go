@@ -43,7 +43,7 @@ func (p *producer[T]) produce() (c chunk[T]) {
 
 // Open starts root. Each worker gets its own converter, whose results must not share the batch's memory.
 func Open[T any](ctx context.Context, x *Execution, root plan.Node, newConverter func() func(*vector.Batch) (T, error)) (*Cursor[T], error) {
-	c := &Cursor[T]{scope: (&scope{Execution: x, ctx: ctx}).child(x.Workers)}
+	c := &Cursor[T]{scope: (&scope{Execution: x, ctx: ctx}).child(x.affordableWorkers())}
 	var streams []stream
 	if err := guarded(func() (err error) { streams, err = c.scope.open(root, nil); return err }); err != nil {
 		c.Close()

@@ -58,6 +58,12 @@ func (a *allowance) require(size int64, what string) error {
 	return a.Require(size, what)
 }
 
+// affordableWorkers leaves out those whose buffers alone would fill what is left of the budget.
+func (x *Execution) affordableWorkers() int {
+	const bytesPerWorker = 16 << 20
+	return int(min(int64(x.Workers), max(x.View.Warehouse.Memory.Available()/bytesPerWorker, 2)))
+}
+
 // unsplittable is the size below which rows are held rather than refused, as a reader's buffers are.
 const unsplittable = 8 << 20
 

@@ -2,7 +2,6 @@
 package spill
 
 import (
-	"fmt"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -44,7 +43,7 @@ func (f *File) append(data []byte) (block, error) {
 }
 
 func failed(err error) error {
-	return hiveerr.From(fmt.Errorf("cannot use a temporary file for what does not fit in memory_limit: %w", err), hiveerr.IO)
+	return hiveerr.New(hiveerr.IO, "cannot use a temporary file for what does not fit in memory_limit: %w", err)
 }
 
 type block struct {
