@@ -39,4 +39,5 @@ func DirMode(parent fs.FileMode) fs.FileMode {
 }
 
 // FileMode returns the permissions of a new file, given its parent's mode, by the rule of [DirMode].
-func FileMode(parent fs.FileMode) fs.FileMode { return DirMode(parent) &^ 0o111 }
+// Files are replaced, never changed, so only the owner may write: then a file's contents are its owner's word.
+func FileMode(parent fs.FileMode) fs.FileMode { return DirMode(parent) &^ 0o133 }

@@ -43,6 +43,7 @@ type FileInfo struct {
 	Size    int64
 	ModTime time.Time
 	IsDir   bool
+	Owner   string // a user's name or number; only Stat gives it, and not on Windows
 }
 
 // File is a file that is open for reading. It is safe for concurrent use.

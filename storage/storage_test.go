@@ -8,6 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -96,6 +98,8 @@ func TestCreateAndList(t *testing.T) {
 			want := storage.FileInfo{Path: f.path("d/e/" + name), Size: int64(i % len(names)), ModTime: entries[i].ModTime, IsDir: i == len(names)}
 			info, err := f.Stat(ctx, want.Path)
 			must(t, err)
+			testenv.Equal(t, info.Owner != "", runtime.GOOS != "windows" || strings.HasPrefix(want.Path, "hdfs:"))
+			info.Owner = ""
 			testenv.Equal(t, []storage.FileInfo{entries[i], info}, []storage.FileInfo{want, want})
 			if time.Since(info.ModTime).Abs() > time.Hour {
 				t.Errorf("modified at %v", info.ModTime)

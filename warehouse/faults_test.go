@@ -3,6 +3,7 @@ package warehouse_test
 import (
 	"context"
 	"io/fs"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -29,6 +30,9 @@ type injector struct {
 	at     int // 0 for never
 	calls  int
 	before func(call string) // runs before each call, alone
+
+	user   string                 // if not empty, the process is not the user that owns the files
+	denies func(call string) bool // of those that change something
 }
 
 func (in *injector) arm(f fault, at int) {
@@ -58,6 +62,8 @@ func (in *injector) do(name string, needsSpace bool, call func() error) error {
 	}
 	in.calls++
 	switch now, later := in.calls == in.at, in.at > 0 && in.calls >= in.at; {
+	case in.denies != nil && changes(name) && in.denies(name):
+		return hiveerr.New(hiveerr.Permission, "%s: %w", name, fs.ErrPermission)
 	case now && in.fault == failOnce, later && (in.fault == crash || in.fault == outage):
 		return hiveerr.New(hiveerr.IO, "injected failure of %s", name)
 	case later && in.fault == fillDisk && needsSpace:
@@ -85,7 +91,11 @@ type faultyFiles struct {
 }
 
 func (f faultyFiles) Stat(ctx context.Context, path string) (storage.FileInfo, error) {
-	return ask(f.injector, "stat "+path, func() (storage.FileInfo, error) { return f.FileSystem.Stat(ctx, path) })
+	info, err := ask(f.injector, "stat "+path, func() (storage.FileInfo, error) { return f.FileSystem.Stat(ctx, path) })
+	if f.user != "" && strings.HasSuffix(path, ".alive") { // by which a process learns who it is
+		info.Owner = f.user
+	}
+	return info, err
 }
 
 func (f faultyFiles) List(ctx context.Context, dir string) ([]storage.FileInfo, error) {

@@ -37,12 +37,14 @@ func (r *Reader) Fill(patch Patch) {
 	r.patch.fill(patch)
 }
 
-// Reset makes the reader's patch a copy of the given one.
-func (r *Reader) Reset(patch Patch) {
+// Reset makes the reader's patch a copy of the given ones, of which the first to have a name counts.
+func (r *Reader) Reset(patches ...Patch) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.patch = Patch{}
-	r.patch.fill(patch)
+	r.patch = newPatch()
+	for _, patch := range patches {
+		r.patch.fill(patch)
+	}
 }
 
 // read asks the base unless the patch has the whole answer, and lets patched, which knows that, correct what the base said.

@@ -121,9 +121,19 @@ func (l *Log) isDead(ctx context.Context, own *session, session string) bool {
 func (a *attempt) apply(ctx context.Context) (err error) {
 	defer hiveerr.Recover(&err)
 	l := a.log
+	aside, err := a.avoidStuck(ctx)
+	if err != nil {
+		return err
+	}
 	e, calls, err := a.tx.plan(ctx, a.head)
 	if err != nil {
 		return err
+	}
+	if aside != nil && (aside.reaches(e) || e.reaches(aside)) {
+		if a.head, err = l.unstick(ctx, a.session, a.head); err != nil {
+			return err
+		}
+		return hiveerr.New(hiveerr.Conflict, "an unfinished commit was in the way, and has now been undone")
 	}
 	a.entry = e
 	if err := l.writeEntry(ctx, a.head.next(), e); err != nil {

@@ -30,6 +30,7 @@ type entry struct {
 	Detached []detach `json:"detached,omitempty"`
 	Attached []attach `json:"attached,omitempty"`
 
+	Homes     []home                       `json:"homes,omitempty"`
 	Databases map[string]*catalog.Database `json:"databases,omitempty"`
 	Tables    []tableImage                 `json:"tables,omitempty"`
 	Locked    []catalog.TableName          `json:"locked,omitempty"`

@@ -39,6 +39,8 @@ const (
 
 var phaseNames = []string{"idle", "held", "detaching", "attaching", "unattaching", "restoring"}
 
+func parsePhase(name string) phase { return phase(max(slices.Index(phaseNames, name), 0)) }
+
 // head is the state of a log. It is kept in the name of the only entry of the head folder, so that one Stat shows
 // that it is unchanged, and a rename, which fails if the source is gone, is a compare-and-swap.
 type head struct {
@@ -46,6 +48,7 @@ type head struct {
 	phase phase
 	id    string // of the commit in progress
 	owner string // the session that is making or undoing it
+	stuck stuck
 	path  string // "" if there is no log yet
 }
 
@@ -54,15 +57,22 @@ func (h *head) name() string {
 	if h.last.Undone {
 		outcome = "undone"
 	}
-	return fmt.Sprintf("v%d.%d.%s.%s.%s.%s.%s", formatVersion, h.last.Number, h.last.ID, outcome, phaseNames[h.phase], h.id, h.owner) + ".head"
+	name := fmt.Sprintf("v%d.%d.%s.%s.%s.%s.%s", formatVersion, h.last.Number, h.last.ID, outcome, phaseNames[h.phase], h.id, h.owner)
+	if h.stuck.exists() {
+		name += fmt.Sprintf(".%d-%s.%s", h.stuck.Number, h.stuck.ID, phaseNames[h.stuck.phase])
+	}
+	return name + ".head"
 }
 
 func parseHead(path string) (*head, error) {
 	parts := strings.Split(storage.Base(path), ".")
-	if len(parts) == 8 {
+	if len(parts) == 8 || len(parts) == 10 {
 		number, _ := strconv.ParseUint(parts[1], 10, 64)
 		h := &head{last: version{number, parts[2], parts[3] == "undone"}, id: parts[5], owner: parts[6], path: path}
-		h.phase = phase(max(slices.Index(phaseNames, parts[4]), 0))
+		if h.phase = parsePhase(parts[4]); len(parts) == 10 {
+			h.stuck.version, _ = parseFileName(parts[7])
+			h.stuck.phase = parsePhase(parts[8])
+		}
 		if h.name() == storage.Base(path) {
 			return h, nil
 		}
@@ -78,7 +88,8 @@ func (h *head) next() version { return version{Number: h.last.Number + 1, ID: h.
 
 // before reports whether readers of h know less than readers of other.
 func (h *head) before(other *head) bool {
-	return cmp.Or(cmp.Compare(h.last.Number, other.last.Number), cmp.Compare(max(h.phase, held), max(other.phase, held))) < 0
+	return cmp.Or(cmp.Compare(h.last.Number, other.last.Number), cmp.Compare(max(h.phase, held), max(other.phase, held)),
+		cmp.Compare(h.stuck.progress(), other.stuck.progress())) < 0
 }
 
 // readHead returns the head as it was at some moment of the call.
@@ -126,6 +137,12 @@ func (l *Log) explain(err error) error {
 
 // swap replaces the head if it is still from. If not, the error matches [fs.ErrNotExist].
 func (l *Log) swap(ctx context.Context, from *head, to head) (*head, error) {
+	to.stuck = from.stuck
+	return l.move(ctx, from, to)
+}
+
+// move is swap for a head that has its own word on the commit that is set aside.
+func (l *Log) move(ctx context.Context, from *head, to head) (*head, error) {
 	to.path = l.path(headFolder, to.name())
 	if err := l.rename(ctx, from.path, to.path); err != nil {
 		return nil, l.explain(err)

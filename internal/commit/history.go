@@ -15,11 +15,13 @@ type history struct {
 	base    version
 	head    *head
 	records []record // the last may be in progress
+	carried int      // 1 if the first is from before the base, when it was set aside
 }
 
 type record struct {
 	*entry
-	phase  phase // idle once it has finished
+	id     string
+	phase  phase // idle once it has finished, unless it is set aside
 	undone bool
 }
 
@@ -35,7 +37,7 @@ func (l *Log) extend(ctx context.Context, old *history, h *head) (*history, erro
 		if err != nil {
 			return nil, goneIfMissing(err)
 		}
-		fresh = append(fresh, record{entry: e, phase: h.phase})
+		fresh = append(fresh, record{entry: e, id: h.id, phase: h.phase})
 	}
 	v := h.last
 	for v.Number > old.head.last.Number {
@@ -43,13 +45,21 @@ func (l *Log) extend(ctx context.Context, old *history, h *head) (*history, erro
 		if err != nil {
 			return nil, goneIfMissing(err)
 		}
-		fresh, v = append(fresh, record{entry: e, undone: v.Undone}), e.Previous
+		fresh, v = append(fresh, record{entry: e, id: v.ID, undone: v.Undone}), e.Previous
 	}
 	if v != old.head.last {
 		return nil, errGone
 	}
 	slices.Reverse(fresh)
-	return &history{base: old.base, head: h, records: slices.Concat(old.finished(), fresh)}, nil
+	extended := &history{base: old.base, head: h, records: slices.Concat(old.records[:old.carried], old.finished(), fresh), carried: old.carried}
+	for i := range extended.records {
+		if r := &extended.records[i]; r.id == h.stuck.ID {
+			r.phase = h.stuck.phase
+		} else if r.undone {
+			r.phase = idle
+		}
+	}
+	return extended, nil
 }
 
 // goneIfMissing keeps a missing journal from passing for a missing table or folder.
@@ -60,7 +70,9 @@ func goneIfMissing(err error) error {
 	return err
 }
 
-func (h *history) finished() []record { return h.records[:h.head.last.Number-h.base.Number] }
+func (h *history) finished() []record {
+	return h.records[h.carried:][:h.head.last.Number-h.base.Number]
+}
 
 // whereabouts says where something that had a path at the base of a history is now.
 type whereabouts struct {
@@ -138,7 +150,7 @@ func (h *history) listing(key, dir string, present []storage.FileInfo) []storage
 	}
 	for _, r := range h.records {
 		after, moved, _ := r.follow(key)
-		if r.undone && moved != nil {
+		if r.undone && r.phase == idle && moved != nil {
 			continue
 		}
 		for _, d := range r.detachedByFolder[key] {
@@ -175,4 +187,14 @@ func sortByPath(entries []storage.FileInfo) {
 func (e *entry) changesFolder(key string) bool {
 	return len(e.detachedByFolder[key]) > 0 || len(e.attachedByFolder[key]) > 0 ||
 		covering(e.detachedByPath, key) != nil || e.attachedByPath[key] != nil
+}
+
+// covers reports whether the commit moves or makes a path, or a folder above it.
+func (e *entry) covers(key string) bool {
+	return covering(e.detachedByPath, key) != nil || covering(e.attachedByPath, key) != nil
+}
+
+// isMoving reports whether an unfinished commit covers a path.
+func (h *history) isMoving(key string) bool {
+	return slices.ContainsFunc(h.records, func(r record) bool { return r.phase != idle && r.covers(key) })
 }

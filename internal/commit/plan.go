@@ -42,6 +42,7 @@ func (tx *Tx) plan(ctx context.Context, at *head) (*entry, *overlay.Plan, error)
 		return nil, nil, err
 	}
 	e.index()
+	e.Homes = tx.homesOf(e)
 	return e, calls, p.checkNothingUnseen(ctx)
 }
 
@@ -59,8 +60,13 @@ func fileConflict(path string) error {
 // stagesInTheWay returns the staging folders that would be carried off with a table's folder. They go to the trash
 // on their own: the transaction's, so that its files can be found, and others', which could not be found again.
 func (p *filePlanner) stagesInTheWay(ctx context.Context) (stages []string, err error) {
+	homes := map[string]bool{}
 	p.tx.mu.Lock()
-	homes := maps.Clone(p.tx.locations)
+	for dir, known := range p.tx.locations {
+		if known.Partition == nil {
+			homes[dir] = true
+		}
+	}
 	p.tx.mu.Unlock()
 	for _, s := range p.tx.stages {
 		homes[parent(s.dir)] = true
@@ -101,7 +107,7 @@ func (p *filePlanner) planDetaches(ctx context.Context, id string) error {
 		if within(l.place.Load().dir, path) {
 			return hiveerr.New(hiveerr.Invalid, "%s cannot be removed or renamed, as it holds the commit log", path)
 		}
-		trash := storage.Join(p.tx.home(outermost), trashPrefix+id)
+		trash := storage.Join(p.tx.home(outermost, true), trashPrefix+id)
 		p.entry.Trash = append(p.entry.Trash, trash)
 		p.entry.Detached[i] = detach{Path: path, Slot: storage.Join(trash, strconv.Itoa(i))}
 		p.slots[path], all = &p.entry.Detached[i], append(all, &p.entry.Detached[i])

@@ -23,6 +23,7 @@ import (
 // On HDFS it is alive while it keeps changing a folder, whose time is set by the namenode's clock.
 type session struct {
 	id    string // ends in its lease's milliseconds, so that peers need not agree on that
+	user  string // as the log's file system knows it
 	lease time.Duration
 	lock  *flock.Flock // nil on HDFS
 	users atomic.Int64 // transactions; without any, or a pin, the lease is left to run out
@@ -94,19 +95,26 @@ func (l *Log) join(ctx context.Context) (*session, error) {
 	return s, l.keep(s)
 }
 
-func (l *Log) newSession(ctx context.Context) (*session, error) {
+func (l *Log) newSession(ctx context.Context) (_ *session, err error) {
 	lease, now := max(options.LeaseTimeout.Get(l.settings), time.Second), time.Now()
 	s := &session{id: fmt.Sprintf("%s-%d", newID(), lease.Milliseconds()), lease: lease}
 	s.renewed.Store(&now)
 	alive := l.claimPath(s.id, aliveClaim)
-	if !l.place.Load().local {
-		return s, storage.MakeSharedDir(ctx, l.files, storage.Join(alive, "0"))
+	isLocal := l.place.Load().local
+	if isLocal {
+		err = writeFile(ctx, l.files, alive, nil)
+	} else {
+		err = storage.MakeSharedDir(ctx, l.files, storage.Join(alive, "0"))
 	}
-	if err := writeFile(ctx, l.files, alive, nil); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	made, err := l.files.Stat(ctx, alive)
+	if s.user = made.Owner; err != nil || !isLocal {
+		return s, err
+	}
 	s.lock = lockOn(alive)
-	_, err := s.lock.TryLockContext(ctx, time.Millisecond)
+	_, err = s.lock.TryLockContext(ctx, time.Millisecond)
 	return s, storage.Error(err, alive)
 }
 

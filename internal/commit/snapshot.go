@@ -87,19 +87,28 @@ func (s *Snapshot) start(ctx context.Context) (*history, error) {
 // rebase makes the snapshot show the last version of a head. The caller holds mu.
 func (s *Snapshot) rebase(ctx context.Context, at *head) (h *history, err error) {
 	h = &history{base: at.last, head: at}
-	if !at.active() && s.history.Load() == nil {
+	if !at.active() && !at.stuck.exists() && s.history.Load() == nil {
 		s.settle(h)
 		return h, nil
 	}
-	var patch overlay.Patch
+	if at.stuck.exists() {
+		e, err := s.log.readEntry(ctx, at.stuck.version)
+		if err != nil {
+			return nil, goneIfMissing(err)
+		}
+		h.records, h.carried = []record{{entry: e, id: at.stuck.ID, phase: at.stuck.phase, undone: true}}, 1
+	}
 	if at.active() {
 		if h, err = s.log.extend(ctx, h, at); err != nil {
 			return nil, err
 		}
-		patch = h.records[0].before
 		s.log.untidy.Store(true) // its owner may be dead
 	}
-	s.definitions.Reset(patch)
+	var patches []overlay.Patch
+	for _, r := range h.records {
+		patches = append(patches, r.before)
+	}
+	s.definitions.Reset(patches...)
 	s.settle(h)
 	return h, nil
 }

@@ -19,7 +19,7 @@ type stage struct{ dir, claim string }
 func (tx *Tx) stageFor(ctx context.Context, key string) (string, error) {
 	tx.staging.Lock()
 	defer tx.staging.Unlock()
-	home := tx.home(key)
+	home := tx.home(key, false)
 	if dir, found := tx.stageOf[home]; found {
 		return dir, nil
 	}
@@ -54,22 +54,19 @@ func (tx *Tx) stageFor(ctx context.Context, key string) (string, error) {
 func (tx *Tx) awaitFolder(ctx context.Context, s *session, dir string) error {
 	l := tx.log
 	h, err := tx.snapshot.refresh(ctx)
-	if err != nil || !h.head.active() {
+	if err != nil || !h.isMoving(dir) {
 		return err
-	}
-	if e := h.records[len(h.records)-1]; covering(e.detachedByPath, dir) == nil && covering(e.attachedByPath, dir) == nil {
-		return nil
 	}
 	if err := l.committing.enter(ctx); err != nil {
 		return err
 	}
 	defer l.committing.leave()
-	own, err := l.acquire(ctx, s)
-	if err == nil {
-		_, err = l.takeOver(ctx, s, own, nil)
+	if err = l.clearWay(ctx, s); err == nil {
+		return nil
 	}
-	if err != nil {
-		l.untidy.Store(true)
+	l.untidy.Store(true)
+	if now, _ := tx.snapshot.refresh(ctx); mayNotUndo(err) && now != nil && !now.isMoving(dir) { // what stays set aside is elsewhere
+		return nil
 	}
 	return err
 }

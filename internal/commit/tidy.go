@@ -25,7 +25,7 @@ func (l *Log) tidy(ctx context.Context) {
 	if err == nil {
 		again, err = l.sweep(ctx, s, false)
 	}
-	if again || err != nil && !isDenied(err) {
+	if again || err != nil && !mayNotUndo(err) {
 		l.untidy.Store(true)
 	}
 }
@@ -55,6 +55,12 @@ func (l *Log) sweep(ctx context.Context, s *session, leaving bool) (again bool, 
 		}
 	}
 	var failures []error
+	if h.phase == idle && h.stuck.exists() && !leaving && l.committing.try() {
+		func() {
+			defer l.committing.leave()
+			failures = append(failures, l.clearWay(ctx, s))
+		}()
+	}
 	busy := h.phase != idle && (h.owner == s.id || !c.isAlive(ctx, h.owner)) // its staged files may yet be moved back
 	if !busy {
 		failures = append(failures, l.removeLitter(ctx), l.removeDead(ctx, c))
@@ -126,7 +132,7 @@ func (l *Log) purge(ctx context.Context, s *session, leaving bool) (again bool, 
 		v, ok := parseFileName(storage.Base(mark.Path))
 		if ok && guests && time.Since(mark.ModTime) < guestStay {
 			firstKept, again = min(firstKept, v.Number), true
-		} else if ok && v.Number <= oldest {
+		} else if ok && v.Number <= oldest && v != h.stuck.version {
 			err = l.emptyTrash(ctx, v)
 			if failures = append(failures, err); err != nil {
 				firstKept = min(firstKept, v.Number)
@@ -134,7 +140,7 @@ func (l *Log) purge(ctx context.Context, s *session, leaving bool) (again bool, 
 		}
 	}
 	if prune {
-		failures = append(failures, l.pruneJournals(ctx, firstKept))
+		failures = append(failures, l.pruneJournals(ctx, firstKept, h.stuck.version))
 		l.pruned.Store(h.last.Number - keptJournals)
 	}
 	return again && len(marks) > 0, errors.Join(failures...)
@@ -154,6 +160,9 @@ func (l *Log) emptyTrash(ctx context.Context, v version) error {
 
 func (l *Log) removeTrashFolders(ctx context.Context, v version, e *entry) error {
 	remove := func(dir string) error {
+		if storage.Base(dir) != trashPrefix+v.ID { // whatever the journals say, nothing else is deleted
+			return nil
+		}
 		// The rename lets a reader that has no pin notice that the files are going.
 		if err := l.rename(ctx, dir, dir+"-purged"); err != nil && !unreachable(err) {
 			return err
@@ -173,10 +182,10 @@ func (l *Log) removeTrashFolders(ctx context.Context, v version, e *entry) error
 	return nil
 }
 
-func (l *Log) pruneJournals(ctx context.Context, firstKept uint64) error {
+func (l *Log) pruneJournals(ctx context.Context, firstKept uint64, stuck version) error {
 	journals, err := l.files.List(ctx, l.path(journalFolder))
 	for _, journal := range journals {
-		if v, ok := parseFileName(storage.Base(journal.Path)); ok && v.Number < firstKept && err == nil {
+		if v, ok := parseFileName(storage.Base(journal.Path)); ok && v.Number < firstKept && v != stuck && err == nil {
 			err = unlessMissing(l.files.Remove(ctx, journal.Path))
 		}
 	}

@@ -45,7 +45,7 @@ type Tx struct {
 	undo      []func()                   // for those since the first mark
 	depth     int                        // of marks
 	fetched   map[catalog.TableName]bool // whether their partitions were too
-	locations map[string]bool            // of those tables
+	locations map[string]*home           // of those tables, and of their partitions that are elsewhere
 }
 
 // Begin starts a transaction, which must be committed or rolled back. It does no I/O.
@@ -53,7 +53,7 @@ func (l *Log) Begin() *Tx {
 	tx := &Tx{
 		log: l, id: newID(), snapshot: l.Snapshot(), locking: newGate(), locks: map[catalog.TableName]string{},
 		decided: make(chan struct{}), placed: map[string]string{}, holders: 1,
-		stageOf: map[string]string{}, fetched: map[catalog.TableName]bool{}, locations: map[string]bool{},
+		stageOf: map[string]string{}, fetched: map[catalog.TableName]bool{}, locations: map[string]*home{},
 	}
 	tx.changes = overlay.NewChanges(watchedCatalog{tx.snapshot.Catalog(), tx}, tx)
 	tx.files.tx, tx.files.detached, tx.files.memo = tx, map[string]*storage.FileInfo{}, &memo{listings: map[string]*listing{}}
@@ -199,15 +199,35 @@ func (tx *Tx) join(ctx context.Context) (*session, error) {
 }
 
 // home returns the folder for our own folders on behalf of a path: its table's, if that is known.
-func (tx *Tx) home(key string) string {
+// What is removed belongs to a table that is locked, and never to one that was only read.
+func (tx *Tx) home(key string, locked bool) string {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	for dir := parent(key); dir != ""; dir = parent(dir) {
-		if tx.locations[dir] {
+		if known := tx.locations[dir]; known != nil && known.Partition == nil && (!locked || tx.locks[known.Table] != "") {
 			return dir
 		}
 	}
 	return parent(key)
+}
+
+// homesOf returns the tables and partitions in whose folders a commit changes something.
+func (tx *Tx) homesOf(e *entry) (homes []home) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	seen := map[*home]bool{nil: true}
+	note := func(path string) {
+		if found := covering(tx.locations, path); !seen[found] {
+			seen[found], homes = true, append(homes, *found)
+		}
+	}
+	for path := range e.detachedByPath {
+		note(path)
+	}
+	for path := range e.attachedByPath {
+		note(path)
+	}
+	return homes
 }
 
 // watchedCatalog notes what a transaction reads of its snapshot.
@@ -228,7 +248,9 @@ func (c watchedCatalog) Table(ctx context.Context, name catalog.TableName) (*cat
 	if err == nil && table.Storage.Location != "" {
 		c.tx.mu.Lock()
 		defer c.tx.mu.Unlock()
-		c.tx.locations[c.tx.log.place.Load().canonical(table.Storage.Location)] = true
+		if key := c.tx.log.place.Load().canonical(table.Storage.Location); c.tx.locations[key] == nil {
+			c.tx.locations[key] = &home{Table: table.Name}
+		}
 	}
 	return table, err
 }
@@ -240,7 +262,16 @@ func (c watchedCatalog) PartitionNames(ctx context.Context, name catalog.TableNa
 
 func (c watchedCatalog) Partitions(ctx context.Context, name catalog.TableName, names []string) ([]*catalog.Partition, error) {
 	c.note(name, true)
-	return c.Catalog.Partitions(ctx, name, names)
+	partitions, err := c.Catalog.Partitions(ctx, name, names)
+	c.tx.mu.Lock()
+	defer c.tx.mu.Unlock()
+	for _, partition := range partitions {
+		key := c.tx.log.place.Load().canonical(partition.Storage.Location)
+		if known := covering(c.tx.locations, key); known == nil || known.Table != name && c.tx.locations[key] == nil {
+			c.tx.locations[key] = &home{name, partition.Values}
+		}
+	}
+	return partitions, err
 }
 
 // advance moves the snapshot to the latest version if nothing that was read differs there:

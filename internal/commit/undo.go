@@ -9,23 +9,27 @@ import (
 	"github.com/hivedriver/hive/storage"
 )
 
-// takeOver undoes the commit in progress, whose owner is dead or has given up, and returns the head afterwards.
-// Own is the commit's entry, if it is being undone at once. The caller holds committing.
+// takeOver undoes the commit in progress, whose owner is dead or has given up, or else sets it aside, and returns the head
+// afterwards. Own is the commit's entry, if it is being undone at once. The caller holds committing.
 //
 // Every step may be repeated, so a recovery that is interrupted is simply taken over in turn.
 func (l *Log) takeOver(ctx context.Context, s *session, h *head, own *entry) (*head, error) {
 	err := l.undo(ctx, s, h, own)
-	if isGone(err) {
-		err = nil
+	if mayNotUndo(err) && h.active() && !h.stuck.exists() {
+		err = l.setAside(ctx, s, h)
 	}
-	if err != nil {
-		known := hiveerr.From(err, hiveerr.IO)
-		if known.Code == hiveerr.NotFound {
-			known = &hiveerr.Error{Code: hiveerr.Unavailable}
-		}
-		return nil, hiveerr.New(known.Code, "an unfinished commit cannot be undone yet: %w", withoutCause{err})
+	if err != nil && !isGone(err) {
+		return nil, cannotUndo(err)
 	}
 	return l.readHead(ctx)
+}
+
+func cannotUndo(err error) error {
+	code := hiveerr.From(err, hiveerr.IO).Code
+	if code == hiveerr.NotFound {
+		code = hiveerr.Unavailable
+	}
+	return hiveerr.New(code, "an unfinished commit cannot be undone yet: %w", withoutCause{err})
 }
 
 // withoutCause keeps a file that recovery missed from passing for one that its caller named.
@@ -44,26 +48,16 @@ func (l *Log) undo(ctx context.Context, s *session, h *head, e *entry) (err erro
 		return goneIfMissing(err)
 	}
 	late := e == nil
-	if e == nil {
-		if e, err = l.readEntry(ctx, h.next()); err != nil {
+	if late {
+		if e, err = l.vouchedEntry(ctx, s, h.next()); err != nil {
 			return err
 		}
 	}
-	if h.phase == attaching || h.phase == unattaching {
-		if h, err = l.resume(ctx, s, h, unattaching); err != nil {
-			return err
-		}
-		if err := inLevels(ctx, l, s, e.Attached, deepestFirst, l.unattach); err != nil {
-			return err
-		}
-		if err := l.syncFolders(ctx, e.attachedPaths()); err != nil {
-			return err
-		}
-	}
-	if h, err = l.resume(ctx, s, h, restoring); err != nil {
+	err = l.revert(ctx, s, e, h.phase, late, func(p phase) (err error) {
+		h, err = l.resume(ctx, s, h, p)
 		return err
-	}
-	if err := l.restore(ctx, s, e, late); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	undone := h.next()
@@ -73,6 +67,25 @@ func (l *Log) undo(ctx context.Context, s *session, h *head, e *entry) (err erro
 	}
 	l.untidy.Store(true)
 	return l.syncHead(ctx)
+}
+
+// revert takes back what a commit has done by a phase. It announces each phase of that before it begins.
+func (l *Log) revert(ctx context.Context, s *session, e *entry, at phase, late bool, announce func(phase) error) error {
+	if at == attaching || at == unattaching {
+		if err := announce(unattaching); err != nil {
+			return err
+		}
+		if err := inLevels(ctx, l, s, e.Attached, deepestFirst, l.unattach); err != nil {
+			return err
+		}
+		if err := l.syncFolders(ctx, e.attachedPaths()); err != nil {
+			return err
+		}
+	}
+	if err := announce(restoring); err != nil {
+		return err
+	}
+	return l.restore(ctx, s, e, late)
 }
 
 // resume makes a phase the session's. It fails as gone if someone else has moved the head.

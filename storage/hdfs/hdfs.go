@@ -127,6 +127,7 @@ func (f *FileSystem) Stat(ctx context.Context, location string) (described stora
 		info, err := c.Stat(name)
 		if err == nil {
 			described = storage.Describe(location, info)
+			described.Owner = info.(interface{ Owner() string }).Owner()
 		}
 		return err
 	})

@@ -59,6 +59,7 @@ func (fileSystem) Stat(ctx context.Context, path string) (described storage.File
 		info, err := os.Stat(name)
 		if err == nil {
 			described = storage.Describe(path, info)
+			described.Owner = ownerOf(info)
 		}
 		return err
 	})

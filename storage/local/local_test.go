@@ -34,7 +34,7 @@ func TestOnlyLocalPathsAreTaken(t *testing.T) {
 func TestPermissionsFollowTheParent(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o077))
 	for parent, want := range map[fs.FileMode][2]fs.FileMode{
-		0o700: {0o700, 0o600}, 0o750: {0o750, 0o640}, 0o777: {0o775, 0o664}, 0o777 | fs.ModeSticky: {0o755, 0o644},
+		0o700: {0o700, 0o600}, 0o750: {0o750, 0o640}, 0o777: {0o775, 0o644}, 0o777 | fs.ModeSticky: {0o755, 0o644},
 	} {
 		dir := t.TempDir()
 		must(t, os.Chmod(dir, parent))
