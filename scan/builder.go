@@ -8,6 +8,7 @@ import (
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/warehouse"
@@ -50,7 +51,7 @@ func (b Builder) Where(filters ...pushdown.Filter) Builder {
 }
 
 // Partitions keeps only the partitions that have the values of one of the specs, such as {"year": "2023"}.
-// A spec may leave keys out. It is a NotFound error if it fits no partition.
+// A spec may leave keys out. Unless the source is a stream, it is a NotFound error if it fits no partition.
 func (b Builder) Partitions(specs ...map[string]string) Builder {
 	b.specs = append([]map[string]string{}, specs...)
 	return b
@@ -109,7 +110,15 @@ func (b Builder) Build(ctx context.Context) (source *Source, err error) {
 			return nil, err
 		}
 	}
-	if b.specs != nil {
+	var alternatives [][]pushdown.Filter
+	if b.specs != nil && options.Streaming.Get(request.Options) { // the partitions may be yet to come
+		alternatives = make([][]pushdown.Filter, len(b.specs))
+		for i, spec := range b.specs {
+			if alternatives[i], err = specFilters(request.Table, spec); err != nil {
+				return nil, err
+			}
+		}
+	} else if b.specs != nil {
 		chosen := []*catalog.Partition{}
 		for _, spec := range b.specs {
 			if chosen, err = appendPartitions(ctx, chosen, b.view, request, spec); err != nil {
@@ -118,11 +127,14 @@ func (b Builder) Build(ctx context.Context) (source *Source, err error) {
 		}
 		request.Partitions = chosen
 	}
-	return New(b.view, request)
+	if source, err = New(b.view, request); err == nil {
+		source.uncatalogued, source.alternatives = b.definition != nil, alternatives
+	}
+	return source, err
 }
 
-func appendPartitions(ctx context.Context, chosen []*catalog.Partition, view *warehouse.View, from Request, spec map[string]string) ([]*catalog.Partition, error) {
-	request, keys := Request{Table: from.Table, Partitions: from.Partitions}, from.Table.KeyColumns()
+func specFilters(table *Table, spec map[string]string) (filters []pushdown.Filter, err error) {
+	keys := table.KeyColumns()
 	for name, text := range spec {
 		key := types.FieldIndex(keys, name)
 		if key < 0 {
@@ -132,9 +144,17 @@ func appendPartitions(ctx context.Context, chosen []*catalog.Partition, view *wa
 		if value.Null && text != catalog.DefaultPartition {
 			return nil, hiveerr.New(hiveerr.BadValue, "%.100q is not a value of type %s", text, keys[key].Type).InColumn(name)
 		}
-		request.Filters = append(request.Filters, pushdown.Where(name, pushdown.OneOf(value)))
+		filters = append(filters, pushdown.Where(name, pushdown.OneOf(value)))
 	}
-	source, err := New(view, request)
+	return filters, nil
+}
+
+func appendPartitions(ctx context.Context, chosen []*catalog.Partition, view *warehouse.View, from Request, spec map[string]string) ([]*catalog.Partition, error) {
+	filters, err := specFilters(from.Table, spec)
+	if err != nil {
+		return nil, err
+	}
+	source, err := New(view, Request{Table: from.Table, Partitions: from.Partitions, Filters: filters})
 	if err != nil {
 		return nil, err
 	}

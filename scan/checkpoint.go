@@ -13,6 +13,8 @@ import (
 type Checkpoint struct {
 	Splits []Split // not yet read to their ends, in order
 	Rows   int64   // given so far, which count towards the source's limit
+
+	stream *storedStream // in place of Splits
 }
 
 // checkpointVersion is that of the JSON in which splits and checkpoints are stored.
@@ -22,6 +24,7 @@ type storedCheckpoint struct {
 	Version int           `json:"version"`
 	Rows    int64         `json:"rows,omitempty"`
 	Groups  []storedGroup `json:"groups"`
+	Stream  []byte        `json:"stream,omitempty"` // a storedStream, as JSON in gzip
 }
 
 // storedGroup is a run of splits of one partition.
@@ -54,8 +57,13 @@ type storedSplit struct {
 }
 
 // MarshalBinary encodes the checkpoint in a versioned form.
-func (c Checkpoint) MarshalBinary() ([]byte, error) {
+func (c Checkpoint) MarshalBinary() (_ []byte, err error) {
 	stored := storedCheckpoint{Version: checkpointVersion, Rows: c.Rows}
+	if c.stream != nil {
+		if stored.Stream, err = c.stream.compress(); err != nil {
+			return nil, hiveerr.From(err, hiveerr.Invalid)
+		}
+	}
 	for i, split := range c.Splits {
 		if i == 0 || split.Partition != c.Splits[i-1].Partition || split.Table != c.Splits[i-1].Table {
 			stored.Groups = append(stored.Groups, storedGroup{Database: split.Table.Database, Table: split.Table.Table, Partition: storePartition(split.Partition)})
@@ -71,7 +79,7 @@ func (c Checkpoint) MarshalBinary() ([]byte, error) {
 }
 
 // UnmarshalBinary decodes what [Checkpoint.MarshalBinary] gave.
-func (c *Checkpoint) UnmarshalBinary(data []byte) error {
+func (c *Checkpoint) UnmarshalBinary(data []byte) (err error) {
 	var stored storedCheckpoint
 	switch err := json.Unmarshal(data, &stored); {
 	case stored.Version > checkpointVersion:
@@ -81,7 +89,10 @@ func (c *Checkpoint) UnmarshalBinary(data []byte) error {
 	case stored.Version < 1 || stored.Rows < 0:
 		return hiveerr.New(hiveerr.Corrupt, "this is not a split or checkpoint")
 	}
-	*c = Checkpoint{Rows: stored.Rows}
+	if *c = (Checkpoint{Rows: stored.Rows}); stored.Stream != nil {
+		c.stream, err = expandStream(stored.Stream)
+		return err
+	}
 	for _, group := range stored.Groups {
 		table, partition := catalog.TableName{Database: group.Database, Table: group.Table}, group.Partition.restore()
 		for _, s := range group.Splits {

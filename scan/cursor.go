@@ -9,11 +9,14 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-// Cursor reads splits in order, and knows at each row what is left. It is used by one goroutine.
+// Cursor reads splits in order, or follows a table, and knows at each row what is left. It is used by one goroutine.
 // It holds no file between loops, and a new loop goes on where the last one stopped or failed.
 type Cursor struct {
 	source *Source
 	left   Checkpoint
+
+	follower *follower // in place of left
+	once     bool      // a loop is one poll
 }
 
 // Read returns a cursor on the splits, each from its Position.
@@ -21,12 +24,18 @@ func (s *Source) Read(splits ...Split) *Cursor { return s.Resume(Checkpoint{Spli
 
 // Resume returns a cursor that goes on from a checkpoint. The source must have the same filters as the one that made it.
 func (s *Source) Resume(checkpoint Checkpoint) *Cursor {
+	if checkpoint.stream != nil {
+		return &Cursor{source: s, follower: s.resumeStream(checkpoint.stream, checkpoint.Rows)}
+	}
 	checkpoint.Splits = slices.Clone(checkpoint.Splits)
-	return &Cursor{s, checkpoint}
+	return &Cursor{source: s, left: checkpoint}
 }
 
 // Checkpoint returns what is left. Inside a loop, that is what comes after the row or batch at hand.
 func (c *Cursor) Checkpoint() Checkpoint {
+	if c.follower != nil {
+		return Checkpoint{Rows: c.follower.rows, stream: c.follower.store()}
+	}
 	return Checkpoint{Splits: slices.Clone(c.left.Splits), Rows: c.left.Rows}
 }
 
@@ -45,12 +54,19 @@ func (c *Cursor) Batches(ctx context.Context) iter.Seq2[*vector.Batch, error] {
 }
 
 func (c *Cursor) advance(rows int) {
+	if c.follower != nil {
+		c.follower.advance(rows)
+		return
+	}
 	c.left.Splits[0].Position += int64(rows)
 	c.left.Rows += int64(rows)
 }
 
 // batches leaves it to its caller to advance past the rows that it has passed on.
 func (c *Cursor) batches(ctx context.Context) iter.Seq2[*vector.Batch, error] {
+	if c.follower != nil {
+		return c.follow(ctx)
+	}
 	return func(yield func(*vector.Batch, error) bool) {
 		p := c.source.newPass()
 		p.workers, p.exhausted, p.given = 1, true, true

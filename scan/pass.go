@@ -20,17 +20,17 @@ type task struct {
 	file          storage.FileInfo
 	start, length int64
 	skip          int64 // rows that were given before a checkpoint
+	numbered      bool  // the format must leave out no row, so that each has its number in the file
 }
 
 // pass is one reading of a source, which its readers share. They list partitions themselves, and only
 // when they run out of files, so a pass has no goroutine and one that stops early has listed little.
 type pass struct {
-	source   *Source
-	workers  int
-	given    bool         // its splits were given, and each must always give the same rows
-	wanted   atomic.Int64 // rows that the limit still allows
-	failure  atomic.Pointer[hiveerr.Error]
-	follower atomic.Pointer[Reader] // the one reader of a stream, which keeps its rows in order
+	source  *Source
+	workers int
+	given   bool         // its splits were given, and each must always give the same rows
+	wanted  atomic.Int64 // rows that the limit still allows
+	failure atomic.Pointer[hiveerr.Error]
 
 	turn       chan struct{} // holds a token while a reader moves partitions on
 	partitions partitionCursor
@@ -168,6 +168,22 @@ func (p *pass) cut() task {
 // Files lists the files of a partition that the source would read: those with rows, in the buckets wanted.
 func (s *Source) Files(ctx context.Context, partition *Partition) (_ []storage.FileInfo, err error) {
 	defer s.table.blame(&err)
+	files, err := s.dataFiles(ctx, partition)
+	if err != nil {
+		return nil, err
+	}
+	listed := len(files)
+	if s.buckets != nil {
+		if files, err = s.pruneBuckets(ctx, partition, files); err != nil {
+			return nil, err
+		}
+	}
+	files = slices.DeleteFunc(files, func(file storage.FileInfo) bool { return file.Size == 0 || s.files != nil && !s.files[file.Path] })
+	s.progress.filesSkipped.Add(int64(listed - len(files)))
+	return files, nil
+}
+
+func (s *Source) dataFiles(ctx context.Context, partition *Partition) ([]storage.FileInfo, error) {
 	location := partition.Storage().Location
 	files, err := ListFiles(ctx, s.view.Files, location)
 	if err != nil {
@@ -180,14 +196,6 @@ func (s *Source) Files(ctx context.Context, partition *Partition) (_ []storage.F
 			}
 		}
 	}
-	listed := len(files)
-	if s.buckets != nil {
-		if files, err = s.pruneBuckets(ctx, partition, files); err != nil {
-			return nil, err
-		}
-	}
-	files = slices.DeleteFunc(files, func(file storage.FileInfo) bool { return file.Size == 0 || s.files != nil && !s.files[file.Path] })
-	s.progress.filesSkipped.Add(int64(listed - len(files)))
 	return files, nil
 }
 

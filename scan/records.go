@@ -19,6 +19,10 @@ func (s *Source) ArrowSchema() *arrow.Schema { return arrowconv.Schema(s.Schema(
 // The workers have ended when the loop has.
 func (s *Source) Records(ctx context.Context) iter.Seq2[arrow.RecordBatch, error] {
 	return func(yield func(arrow.RecordBatch, error) bool) {
+		if !s.Bounded() {
+			s.Follow().Records(ctx)(yield)
+			return
+		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		workers, ctx := errgroup.WithContext(ctx)

@@ -12,8 +12,13 @@ import (
 
 // Batches reads the source from its start with one reader, and yields its rows as column vectors,
 // in order of partition and file. Each batch is valid until the next. An error is the last thing yielded.
+// A source that is not [Source.Bounded] goes on as [Source.Follow] does.
 func (s *Source) Batches(ctx context.Context) iter.Seq2[*vector.Batch, error] {
 	return func(yield func(*vector.Batch, error) bool) {
+		if !s.Bounded() {
+			s.Follow().Batches(ctx)(yield)
+			return
+		}
 		p := s.newPass()
 		p.workers = 1
 		reader := s.newReader(p)

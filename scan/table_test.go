@@ -147,9 +147,9 @@ func TestHistory(t *testing.T) {
 		for pair := range slices.Chunk(pairs, 2) {
 			settings[pair[0]] = pair[1]
 		}
-		source := build(t, scan.From(f.View(), table.Name).Select("id").Options(settings).Limit(9))
+		source := build(t, scan.From(f.View(), table.Name).Select("id").Options(settings))
 		testenv.Equal(t, source.Bounded(), false)
-		return printed(source.Rows(t.Context()))
+		return printed(source.Follow().Poll().Rows(t.Context()))
 	}
 	const order, offset = "streaming-source.partition-order", "streaming-source.consume-start-offset"
 	pattern := []string{"partition.time-extractor.timestamp-pattern", "$day $d", "partition.time-extractor.timestamp-formatter", "ddMMyyyy H"}
@@ -158,13 +158,13 @@ func TestHistory(t *testing.T) {
 		"[0] [2]":         {offset, "d=10"},
 		"[1] [2] [3]":     {"streaming-source.consume-order", "create-time", offset, "2023-01-02"},
 		"[2]":             {"streaming-source.partition.include", "latest"},
-		"[2] [1] [0]":     append([]string{order, "partition-time"}, pattern...),
+		"[2] [1] [0] [3]": append([]string{order, "partition-time"}, pattern...),
 		"[1] [0]":         append([]string{offset, "2023-02-01 09:00:00"}, pattern...),
-		"[2] [0] [1]":     {order, "partition-time", "partition.time-extractor.kind", "custom", "partition.time-extractor.class", "reversed"},
+		"[2] [0] [1] [3]": {order, "partition-time", "partition.time-extractor.kind", "custom", "partition.time-extractor.class", "reversed"},
 	} {
 		ids, err := stream(settings...)
 		testenv.Equal(t, strings.Join(ids, " "), want)
-		testenv.Fails(t, err, hiveerr.Unsupported) // a stream never just ends
+		testenv.Must(t, err)
 	}
 	_, err := stream(order, "partition-time")
 	testenv.Fails(t, err, hiveerr.BadValue)

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Log returns a tracer that records each operation as it ends: metastore calls at the level Debug,
-// statements and commits at Info, or at Warn if they fail. For a nil logger it returns nil.
+// Log returns a tracer that records each operation as it ends: metastore calls and polls at the level Debug,
+// statements and commits at Info, and all but metastore calls at Warn if they fail. For a nil logger it returns nil.
 func Log(logger *slog.Logger) Tracer {
 	if logger == nil {
 		return nil
@@ -21,7 +21,7 @@ func (l logTracer) Start(ctx context.Context, operation Operation) (context.Cont
 	start := time.Now()
 	return ctx, func(err error) {
 		level := slog.LevelInfo
-		if operation.Kind == MetastoreCall { // many fail by design, as when a name is found to be free
+		if operation.Kind == MetastoreCall || operation.Kind == Poll && err == nil { // many calls fail by design, as when a name is found to be free
 			level = slog.LevelDebug
 		} else if err != nil {
 			level = slog.LevelWarn

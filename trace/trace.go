@@ -20,12 +20,13 @@ const (
 	Statement     Kind = "statement"
 	MetastoreCall Kind = "metastore call"
 	Commit        Kind = "commit"
+	Poll          Kind = "poll" // a stream looks for new rows, and gives them
 )
 
 // Operation is one thing that the driver does.
 type Operation struct {
 	Kind Kind
-	// Name is the text of a statement, without the values of its parameters, or the method of a metastore call.
+	// Name is the text of a statement, without the values of its parameters, the method of a metastore call, or the table of a poll.
 	Name string
 	// Progress gives a statement's counters so far. Any goroutine may call it, at any time. It is nil for other kinds.
 	Progress func() Counters
@@ -42,6 +43,8 @@ type Counters struct {
 	BytesRead, BytesSkipped           int64
 	// BadCells held text that did not parse, and were read as NULL.
 	BadCells int64
+	// LateRows came after the watermark had passed their window, or had no time, and are in no result.
+	LateRows int64
 }
 
 type tracerKey struct{}

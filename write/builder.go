@@ -58,30 +58,38 @@ func merged[V any](old, added map[string]V) map[string]V {
 
 // Build starts the write.
 func (b Builder) Build(ctx context.Context) (*Sink, error) {
-	view, request := b.tx.View(), b.request
 	if err := b.tx.Flush(ctx); err != nil {
 		return nil, err
 	}
-	if request.Overwrite {
+	if b.request.Overwrite {
 		if err := b.tx.Lock(ctx, b.name); err != nil {
 			return nil, err
 		}
 	}
-	definition, err := view.Catalog.Table(ctx, b.name)
+	request, err := b.describe(ctx, b.tx.View())
 	if err != nil {
 		return nil, err
 	}
+	return New(ctx, b.tx, request)
+}
+
+func (b Builder) describe(ctx context.Context, view *warehouse.View) (Request, error) {
+	request := b.request
+	definition, err := view.Catalog.Table(ctx, b.name)
+	if err != nil {
+		return request, err
+	}
 	if request.Table, err = scan.Describe(ctx, view, definition); err != nil {
-		return nil, err
+		return request, err
 	}
 	if request.Options, err = view.Warehouse.Options.ForTable(definition.Properties, b.hints); err != nil {
-		return nil, err
+		return request, err
 	}
 	request.Static = map[string]types.Value{}
 	for key, x := range b.static {
 		if request.Static[key], err = govalue.Of(x, options.TimeZone.Get(request.Options)); err != nil {
-			return nil, hiveerr.From(err, hiveerr.BadValue).InColumn(key)
+			return request, hiveerr.From(err, hiveerr.BadValue).InColumn(key)
 		}
 	}
-	return New(ctx, b.tx, request)
+	return request, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 	"github.com/hivedriver/hive/warehouse"
 )
 
@@ -118,7 +119,9 @@ func compact(ctx context.Context, tx *warehouse.Tx, request Request, definition 
 		return err
 	}
 	defer sink.Abort()
-	read := scan.Request{Table: request.Table, Columns: request.Table.StoredColumns(), Workers: 1}
+	sink.tracer = &tracer{copies: map[string]copiedFile{}, given: map[*target]int64{}}
+	columns := append(slices.Clip(request.Table.StoredColumns()), types.Field{Name: scan.FileName})
+	read := scan.Request{Table: request.Table, Columns: columns, Workers: 1, Rewrite: true}
 	if read.Options, err = request.Options.With(options.TableScope, map[string]string{options.Streaming.Key: "false"}); err != nil {
 		return err
 	}
@@ -136,6 +139,7 @@ func compact(ctx context.Context, tx *warehouse.Tx, request Request, definition 
 	return err
 }
 
+// copyRows writes the rows of a scan whose last column is the name of their file.
 func copyRows(ctx context.Context, view *warehouse.View, read scan.Request, out *Writer) error {
 	source, err := scan.New(view, read)
 	if err != nil {
@@ -144,14 +148,13 @@ func copyRows(ctx context.Context, view *warehouse.View, read scan.Request, out 
 	defer source.Close()
 	for batch, err := range source.Batches(ctx) {
 		if err == nil {
-			err = out.Write(ctx, batch)
+			last := len(batch.Columns) - 1
+			out.sink.tracer.file = batch.Columns[last].Value(0).Bytes
+			err = out.Write(ctx, &vector.Batch{Len: batch.Len, Columns: batch.Columns[:last]})
 		}
 		if err != nil {
 			return err
 		}
-	}
-	if bad := source.Progress().BadCells; bad > 0 {
-		return hiveerr.New(hiveerr.BadValue, "the files cannot be merged: %d of their cells do not parse, and their text would be lost", bad)
 	}
 	return nil
 }

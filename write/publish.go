@@ -21,6 +21,9 @@ func (s *Sink) publish(ctx context.Context, partitions []*partition) error {
 		partitions = append(partitions, aliases...)
 	}
 	for _, p := range partitions { // all before any addition, as partitions may share a folder
+		if err := s.recordLineage(ctx, p); err != nil {
+			return err
+		}
 		if err := s.removeReplaced(ctx, p); err != nil {
 			return err
 		}
@@ -42,6 +45,10 @@ func (s *Sink) publish(ctx context.Context, partitions []*partition) error {
 	}
 	if s.compacts {
 		s.tx.BeforeCommit(s.compactOwn(partitions))
+	}
+	if s.triggered {
+		s.published = partitions
+		return nil
 	}
 	return s.runPolicies(ctx, partitions)
 }

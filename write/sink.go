@@ -35,6 +35,8 @@ type Request struct {
 	Overwrite bool
 	// Policy, if not nil, is the custom commit policy, whatever name the options give.
 	Policy Policy
+	// Adds says that a write that calls [Sink.Replace] may have new rows too, which no stream must take for copies.
+	Adds bool
 }
 
 // Sink is a write in progress. Nothing of it shows, even to its transaction, before [Sink.Finish].
@@ -46,6 +48,9 @@ type Sink struct {
 	zone       *time.Location
 	compacts   bool               // whether the transaction's files are merged when it commits
 	merged     []storage.FileInfo // the files that the rows come from, if the write only merges them
+	tracer     *tracer            // of those rows
+	triggered  bool               // the commit policies wait for a stream's trigger
+	published  []*partition       // for that
 	shape      *shape
 	format     format.Format // the table's, which new partitions get
 	limits     limits

@@ -30,6 +30,8 @@ type target struct {
 	idle    []*file
 	files   int64 // idle or taken
 	written []warehouse.Draft
+
+	writtenRows []int64 // of each of written
 }
 
 func (s *Sink) target(p *partition, bucket int) *target {
@@ -99,6 +101,7 @@ type file struct {
 	memory  memory.Reservation
 	encoder format.Writer   // nil between files
 	draft   warehouse.Draft // nil until the encoder has something to write
+	rows    int64           // given to the encoder
 }
 
 func (f *file) write(batch *vector.Batch) error {
@@ -109,6 +112,7 @@ func (f *file) write(batch *vector.Batch) error {
 		return err
 	}
 	f.target.rows.Add(int64(batch.Len))
+	f.rows += int64(batch.Len)
 	s := f.target.sink
 	buffered := f.encoder.Buffered()
 	full := f.size()+buffered >= s.limits.fileSize
@@ -121,13 +125,13 @@ func (f *file) write(batch *vector.Batch) error {
 	if f.size() >= s.limits.fileSize-s.limits.fileSize/8 { // a closer fit would end in tiny row groups
 		return f.end()
 	}
-	f.memory.Resize(f.encoder.Buffered()) // what is left cannot be given up
+	f.memory.Charge(f.encoder.Buffered()) // what is left cannot be given up
 	return nil
 }
 
 // reserve takes memory in steps, to keep off the shared budget.
 func (f *file) reserve(size int64) bool {
-	return size <= f.memory.Size() || f.memory.Resize(size+size/8)
+	return size <= f.memory.Size() || reserve(&f.memory, size+size/8)
 }
 
 func (f *file) begin() (err error) {
@@ -183,7 +187,7 @@ func (f *file) end() error {
 	}
 	f.target.mu.Lock()
 	defer f.target.mu.Unlock()
-	f.target.written = append(f.target.written, f.draft)
+	f.target.written, f.target.writtenRows = append(f.target.written, f.draft), append(f.target.writtenRows, f.rows)
 	return nil
 }
 
@@ -191,6 +195,6 @@ func (f *file) abort() {
 	if f.draft != nil {
 		f.draft.Abort()
 	}
-	f.encoder, f.draft = nil, nil
+	f.encoder, f.draft, f.rows = nil, nil, 0
 	f.memory.Release()
 }

@@ -90,6 +90,9 @@ func (w *Writer) write(ctx context.Context, batch *vector.Batch) error {
 	if err := w.route(ctx, batch); err != nil {
 		return err
 	}
+	if w.sink.tracer != nil {
+		w.sink.tracer.note(w.ids, w.targets)
+	}
 	w.stored = vector.Batch{Len: batch.Len, Columns: batch.Columns[:len(w.sink.shape.stored)]}
 	return w.distribute()
 }

@@ -54,7 +54,7 @@ func (s *scope) call(call *syntax.Call) *expr.Expr {
 	if call.Name == "nullif" && len(args) > 0 {
 		args[0] = s.once(args[0])
 	}
-	return s.apply(call.Name, call.At, args...)
+	return s.windowBound(s.apply(call.Name, call.At, args...), call.At)
 }
 
 // requirePlain refuses what only aggregate and window functions take.
@@ -65,6 +65,9 @@ func requirePlain(call *syntax.Call) {
 }
 
 func failUnknownFunction(call *syntax.Call) {
+	if call.Name == "reflect" || call.Name == "java_method" {
+		fail(call.At, hiveerr.Unsupported, "%s needs a JVM; use a built-in such as uuid or url_decode, or register a function written in Go", call.Name)
+	}
 	var names []string
 	for _, f := range slices.Concat(function.All(), Functions()) {
 		names = append(names, f.Name)

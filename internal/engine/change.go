@@ -40,7 +40,7 @@ func (s *Session) planChange(r request, view *warehouse.View) (*bind.Change, err
 	binder := s.binder(r, view)
 	change, err := binder.Change(r.statement.syntax)
 	if err == nil {
-		_, err = s.optimize(r, view, binder, change.Roots()...)
+		_, err = s.optimize(r, view, binder, nil, change.Roots()...)
 	}
 	return change, err
 }
@@ -75,7 +75,7 @@ func (s *Session) changeRows(r request, tx *warehouse.Tx, observe observer) (aff
 		return 0, nil
 	}
 
-	sink, err := write.New(r.ctx, tx, write.Request{Table: change.Table, Options: change.Options})
+	sink, err := write.New(r.ctx, tx, write.Request{Table: change.Table, Options: change.Options, Adds: change.Inserts})
 	if err != nil {
 		return 0, err
 	}
@@ -153,7 +153,7 @@ func replaceFiles(ctx context.Context, view *warehouse.View, sink *write.Sink, c
 	if len(files) > 0 && !reads(change.Rows, change.Rewritten, map[*plan.Shared]bool{}) { // another scan in its place would copy every file's rows
 		return hiveerr.New(hiveerr.Internal, "the plan has lost the scan of the files to rewrite")
 	}
-	if change.Rewritten.Files = paths; change.Table.PartitionKeys > 0 {
+	if change.Rewritten.Files, change.Rewritten.Rewrite = paths, true; change.Table.PartitionKeys > 0 {
 		change.Rewritten.Partitions = partitions
 	}
 	return nil

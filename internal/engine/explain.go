@@ -76,6 +76,9 @@ func (s *Session) explainPlan(r request, view *warehouse.View, analyze bool, obs
 		}
 		return nil
 	case analyze:
+		if _, endless := p.root.(*plan.Stream); endless {
+			return errEndless
+		}
 		err = discard(r.ctx, x, p.root)
 	}
 	heading := ""

@@ -17,6 +17,9 @@ import (
 )
 
 func (s *Session) insert(r request, tx *warehouse.Tx, n *syntax.Insert, observe observer) (int64, error) {
+	if writesDirectory(n) {
+		return s.insertIntoDirectories(r, tx, n, observe)
+	}
 	for _, target := range n.Targets {
 		if target.Overwrite {
 			if err := tx.Lock(r.ctx, s.qualified(target.Table)); err != nil {
@@ -28,7 +31,14 @@ func (s *Session) insert(r request, tx *warehouse.Tx, n *syntax.Insert, observe 
 	if err != nil {
 		return 0, err
 	}
+	if _, endless := p.inserts[0].Root.(*plan.Stream); endless {
+		return 0, errEndless
+	}
 	return s.load(r, tx, p.inserts, observe)
+}
+
+func requestOf(insert *bind.Insert) write.Request {
+	return write.Request{Table: insert.Table, Options: insert.Options, Static: insert.Static, Overwrite: insert.Overwrite}
 }
 
 // load runs every insert's query before any of them finishes, so that none reads what another writes.
@@ -42,7 +52,7 @@ func (s *Session) load(r request, tx *warehouse.Tx, inserts []*bind.Insert, obse
 		} else if exists {
 			continue
 		}
-		sink, err := write.New(r.ctx, tx, write.Request{Table: insert.Table, Options: insert.Options, Static: insert.Static, Overwrite: insert.Overwrite})
+		sink, err := write.New(r.ctx, tx, requestOf(insert))
 		if err != nil {
 			return 0, err
 		}
@@ -106,7 +116,7 @@ func (s *Session) createAs(r request, tx *warehouse.Tx, n *syntax.CreateTable, o
 		}
 	}
 	insert.Root = &plan.Project{Input: query.Root, Output: plan.Pass(columns...)}
-	if _, err := s.optimize(r, view, binder, &insert.Root); err != nil {
+	if _, err := s.optimize(r, view, binder, nil, &insert.Root); err != nil {
 		return 0, err
 	}
 	return s.load(r, tx, []*bind.Insert{insert}, observe)

@@ -102,7 +102,7 @@ func (s *Session) plan(r request, view *warehouse.View) (*planned, error) {
 			roots = append(roots, &insert.Root)
 		}
 	}
-	estimated, err := s.optimize(r, view, binder, roots...)
+	estimated, err := s.optimize(r, view, binder, p.inserts, roots...)
 	if err != nil {
 		return nil, err
 	}
@@ -134,19 +134,19 @@ func (s *Session) binder(r request, view *warehouse.View) *bind.Binder {
 	return bind.New(r.ctx, bind.Context{View: view, Database: s.database, Options: s.options, Parameters: r.parameters})
 }
 
-func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder, roots ...*plan.Node) (estimated bool, err error) {
+func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder, inserts []*bind.Insert, roots ...*plan.Node) (estimated bool, err error) {
 	disabled := strings.FieldsFunc(options.DisabledRules.Get(s.options), func(r rune) bool { return r == ',' || r == ' ' })
 	optimizer := optimize.Optimizer{View: view, Env: s.env(r), IDs: binder.IDs, Disabled: disabled}
 	err = optimizer.Optimize(r.ctx, roots...)
-	for i := 0; err == nil && i < len(roots); i++ {
-		_, err = isEndless(*roots[i], map[*plan.Shared]bool{})
+	if err == nil {
+		err = planStreams(r.statement.syntax, binder, roots, inserts)
 	}
 	return optimizer.UsedEstimates, err
 }
 
 // execution returns what runs the request's plans. It must be closed.
 func (s *Session) execution(r request, view *warehouse.View, profiled bool) *exec.Execution {
-	x := &exec.Execution{View: view, Env: s.env(r), Workers: s.workers, Lookups: s.Lookups, Watch: s.watch, Uncommitted: s.tx != nil && s.tx.wrote}
+	x := &exec.Execution{View: view, Env: s.env(r), Workers: s.workers, Lookups: s.Lookups, Watch: s.watch, Uncommitted: s.tx != nil && s.tx.wrote || s.temporaries != nil}
 	if x.BatchSize = options.BatchSize.Get(s.options); profiled {
 		x.Profile = exec.Profile{}
 	}

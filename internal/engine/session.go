@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/hivedriver/hive/catalog"
@@ -19,23 +20,24 @@ import (
 type Session struct {
 	*Engine
 	*settings
-	tx        *transaction             // nil outside a transaction
-	locks     map[string]*warehouse.Tx // the holders of named locks
-	keyBuffer []types.Value
-	watch     *exec.Watch       // of the statement that is starting, if it is traced
-	spelling  map[string]string // how SET wrote each key, which matters to Spark
+	tx          *transaction             // nil outside a transaction
+	locks       map[string]*warehouse.Tx // the holders of named locks
+	temporaries *temporaries             // nil until there is one
+	keyBuffer   []types.Value
+	watch       *exec.Watch       // of the statement that is starting, if it is traced
+	spelling    map[string]string // how SET wrote each key, which matters to Spark
 }
 
 // NewSession returns a session with the connector's settings.
 func (e *Engine) NewSession() *Session { return &Session{Engine: e, settings: e.defaults} }
 
-// Reset undoes USE and SET, releases named locks, and rolls back any transaction.
-func (s *Session) Reset(ctx context.Context) error {
+// Reset undoes USE and SET, releases named locks, rolls back any transaction, and drops temporary tables.
+func (s *Session) Reset(ctx context.Context) (err error) {
 	s.releaseLocks(ctx)
-	if s.settings = s.defaults; s.tx == nil {
-		return nil
+	if s.settings = s.defaults; s.tx != nil {
+		err = s.Rollback(ctx)
 	}
-	return s.Rollback(ctx)
+	return errors.Join(err, s.dropTemporaries())
 }
 
 // Ping checks that the catalog answers, and has the session's database.
@@ -66,7 +68,9 @@ func (s *Session) Run(ctx context.Context, statement *Statement, parameters []ty
 		return result, err
 	}
 	r := request{ctx, statement, parameters}
-	if s.server != nil {
+	if s.temporaries != nil { // its plan is not for other sessions, and no other engine knows its tables
+		r.statement = &Statement{syntax: statement.syntax, template: statement.template}
+	} else if s.server != nil {
 		if result, done, err := s.tryRemote(r); done {
 			return result, err
 		}
@@ -111,7 +115,9 @@ func (s *Session) Run(ctx context.Context, statement *Statement, parameters []ty
 	case syntax.Inspection:
 		return s.inspect(r, n)
 	}
-	result.Affected, err = s.change(r, nil)
+	if result.Affected, err = s.change(r, nil); s.tx == nil && errors.Is(err, errEndless) {
+		err = s.runJob(r)
+	}
 	return result, err
 }
 
@@ -124,7 +130,7 @@ type request struct {
 
 // change runs a statement that writes. If observe is not nil, it is shown each plan that has run.
 func (s *Session) change(r request, observe observer) (affected int64, err error) {
-	err = s.writing(r.ctx, func(tx *warehouse.Tx) (err error) {
+	err = s.writingTo(r, func(tx *warehouse.Tx) (err error) {
 		switch n := r.statement.syntax.(type) {
 		case *syntax.Insert:
 			affected, err = s.insert(r, tx, n, observe)
@@ -164,7 +170,8 @@ func (s *Session) ddlSession(r request) ddl.Session {
 }
 
 func (s *Session) env(r request) *expr.Env {
-	return &expr.Env{Parameters: r.parameters, Zone: s.zone, Now: time.Now(), Database: s.database, User: s.user}
+	return &expr.Env{Parameters: r.parameters, Zone: s.zone, Now: time.Now(), Database: s.database, User: s.user, Context: r.ctx,
+		MemoryLimit: s.Warehouse.Memory.Limit()}
 }
 
 func (s *Session) qualified(name syntax.TableName) catalog.TableName {

@@ -1,38 +1,293 @@
 package engine
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/bind"
+	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/types"
 )
 
-// isEndless reports whether a node's rows never end. It refuses one that would wait for the end of such rows.
-func isEndless(node plan.Node, checked map[*plan.Shared]bool) (bool, error) {
-	inputs := node.Inputs()
-	switch n := node.(type) {
+// streamPlanner turns the endless parts of an optimized plan into steps, and refuses those that could never answer.
+// Within it, a refusal is a panic.
+type streamPlanner struct {
+	binder  *bind.Binder
+	resumes bool // positions are stored, so they must count all rows, whatever the filters are next time
+	shared  map[*plan.Shared]bool
+	streams []*plan.Stream
+	tables  []*streamTable
+	scans   int // outside any stream
+}
+
+// flow describes a node whose rows never end.
+type flow struct {
+	tables []*streamTable
+	times  eventTimes
+}
+
+// streamTable is a streaming table, whose scan is completed once it is known whether its watermark is needed.
+type streamTable struct {
+	output    *plan.Project // which has taken the scan's place
+	scan      *plan.Scan
+	columns   []plan.Column // all of the table's, with the scan's IDs for those that it has
+	watermark *expr.Expr
+	timed     bool
+}
+
+func neverAnswers(why string, args ...any) {
+	panic(hiveerr.New(hiveerr.Unsupported, "%s; to read a streaming table as it is now, add /*+ OPTIONS('%s'='false') */", fmt.Sprintf(why, args...), options.Streaming.Key))
+}
+
+// planStreams makes each endless root a [plan.Stream]. Inserts holds the targets of the roots, if they are an INSERT's.
+func planStreams(statement syntax.Statement, binder *bind.Binder, roots []*plan.Node, inserts []*bind.Insert) (err error) {
+	defer hiveerr.Recover(&err)
+	p := streamPlanner{binder: binder, resumes: inserts != nil}
+	_, isQuery := statement.(*syntax.Query)
+	for _, root := range roots {
+		rows := p.visit(root)
+		if rows == nil {
+			continue
+		}
+		if !isQuery {
+			p.requireJob(rows, inserts)
+		}
+		p.enclose(root)
+	}
+	for _, insert := range inserts {
+		if _, endless := insert.Root.(*plan.Stream); !endless && p.streams != nil && options.JobName.Get(insert.Options) != "" {
+			neverAnswers("an insert that ends at a LIMIT stores no position, so it cannot have a %s", options.JobName.Key)
+		}
+	}
+	if last := len(p.streams) - 1; last >= 0 { // the others may run within its steps
+		p.streams[last].Alone = isQuery && p.scans == 0
+	}
+	for _, table := range p.tables {
+		table.output.Input = table.follow(p.resumes)
+	}
+	return nil
+}
+
+func (p *streamPlanner) requireJob(rows *flow, inserts []*bind.Insert) {
+	if len(inserts) != 1 || inserts[0].Overwrite {
+		neverAnswers("of the statements that write, only INSERT INTO one table can read without end")
+	}
+	if requestOf(inserts[0]).NeedsWatermark() {
+		rows.needWatermarks("the partition-time trigger")
+	}
+}
+
+func (f *flow) needWatermarks(user string) {
+	for _, table := range f.tables {
+		if table.timed = true; table.watermark == nil {
+			neverAnswers("%s waits for event time, and %s has no WATERMARK", user, table.scan.Table.Definition.Name)
+		}
+	}
+}
+
+func (p *streamPlanner) enclose(place *plan.Node) {
+	stream := &plan.Stream{Input: *place}
+	*place, p.streams = stream, append(p.streams, stream)
+}
+
+// visit returns nil if the node's rows end.
+func (p *streamPlanner) visit(place *plan.Node) *flow {
+	switch n := (*place).(type) {
 	case *plan.Scan:
-		return options.Streaming.Get(n.Options) && !n.Lookup, nil
+		if options.Streaming.Get(n.Options) {
+			return p.table(place, n)
+		}
+		p.scans++
+		return nil
 	case *plan.Read:
-		if !checked[n.Shared] {
-			checked[n.Shared], inputs = true, []*plan.Node{&n.Shared.Root}
+		if p.shared == nil {
+			p.shared = map[*plan.Shared]bool{}
 		}
-	}
-	endless := false
-	for _, input := range inputs {
-		below, err := isEndless(*input, checked)
-		if err != nil {
-			return false, err
+		if !p.shared[n.Shared] {
+			if p.shared[n.Shared] = true; p.visit(&n.Shared.Root) != nil {
+				neverAnswers("a subquery or CTE that is used more than once, or by IN, is read to its end first, and this one has none")
+			}
 		}
-		endless = endless || below
+		return nil
+	case *plan.Join:
+		return p.join(n)
+	case *plan.Union:
+		return p.union(n)
 	}
-	switch n := node.(type) {
+	var rows *flow
+	for _, input := range (*place).Inputs() {
+		rows = p.visit(input)
+	}
+	if rows == nil {
+		return nil
+	}
+	switch n := (*place).(type) {
+	case *plan.Filter, *plan.Generate:
+	case *plan.Project:
+		rows.times = rows.times.after(n.Output)
+	case *plan.Aggregate:
+		*place = rows.inWindows(n)
 	case *plan.Limit:
-		return endless && n.Count == nil, nil
-	case *plan.Sort, *plan.Aggregate, *plan.Window, *plan.Read:
-		if endless {
-			return false, hiveerr.New(hiveerr.Unsupported, "this query needs all rows of a streaming table, so it would never answer; "+
-				"read it as it is now with /*+ OPTIONS('streaming-source.enable'='false') */")
+		if n.Count == nil {
+			neverAnswers("on a stream, OFFSET needs a LIMIT")
+		}
+		p.enclose(&n.Input)
+		return nil
+	default:
+		neverAnswers("a sort or window function needs all rows, so this query would never answer")
+	}
+	return rows
+}
+
+// visitInput visits one of several inputs, and returns with its flow the number of scans in it that no stream encloses.
+func (p *streamPlanner) visitInput(place *plan.Node) (rows *flow, scans int) {
+	before := p.scans
+	rows = p.visit(place)
+	return rows, p.scans - before
+}
+
+func (p *streamPlanner) join(n *plan.Join) *flow {
+	left, leftScans := p.visitInput(&n.Left)
+	if table := n.LookupScan(); table != nil && (left != nil || options.Streaming.Get(table.Options)) {
+		if left != nil && (n.Kind == plan.RightOuter || n.Kind == plan.FullOuter) {
+			neverAnswers("a %s join would never know which rows have no partner in a stream", n.Kind)
+		}
+		if left == nil {
+			p.scans++
+		}
+		return left
+	}
+	right, rightScans := p.visitInput(&n.Right)
+	switch {
+	case left == nil && right == nil:
+		return nil
+	case left != nil && right != nil:
+		neverAnswers("a join of two streams would have to keep all their rows; look one up FOR SYSTEM_TIME AS OF")
+	case left != nil && n.Kind != plan.RightOuter && n.Kind != plan.FullOuter:
+		n.Right, p.scans = &plan.Bounded{Input: n.Right}, p.scans-rightScans
+		return left
+	case right != nil && (n.Kind == plan.Inner || n.Kind == plan.RightOuter):
+		n.Left, p.scans = &plan.Bounded{Input: n.Left}, p.scans-leftScans
+		return right
+	}
+	neverAnswers("this join or subquery needs all rows of a stream, so it would never answer")
+	return nil
+}
+
+func (p *streamPlanner) union(n *plan.Union) (all *flow) {
+	var bounded []*plan.Node
+	scans := 0
+	for b := range n.Branches {
+		rows, own := p.visitInput(&n.Branches[b])
+		if rows == nil {
+			bounded, scans = append(bounded, &n.Branches[b]), scans+own
+			continue
+		}
+		if rows.times = rows.times.after(plan.Renaming(n.Output, n.From[b])); all == nil {
+			all = rows
+		} else {
+			all.tables, all.times = append(all.tables, rows.tables...), all.times.common(rows.times)
 		}
 	}
-	return endless, nil
+	if all != nil {
+		for _, place := range bounded {
+			*place = &plan.Bounded{Input: *place, Once: true}
+		}
+		p.scans -= scans
+	}
+	return all
+}
+
+// inWindows returns the aggregate as one that gives its groups in order of time, as the watermark passes them.
+func (f *flow) inWindows(n *plan.Aggregate) plan.Node {
+	for key, group := range n.Groups {
+		time, isTime := f.times.of(group.Expr)
+		if !isTime || slices.ContainsFunc(n.Sets, func(set []int) bool { return !slices.Contains(set, key) }) {
+			continue
+		}
+		f.needWatermarks("a window")
+		f.times = f.times.after(n.Groups)
+		return &plan.Sort{Input: &plan.Windowed{Aggregate: *n, Key: key, Lag: time.lag, Sizes: time.sizes}, Keys: []plan.SortKey{{Expr: group.Ref()}}}
+	}
+	neverAnswers("an aggregate of a stream would never answer, unless it groups by TUMBLE, of a constant size, of the table's WATERMARK column")
+	return nil
+}
+
+func (p *streamPlanner) table(place *plan.Node, n *plan.Scan) *flow {
+	if n.Sample != nil {
+		neverAnswers("TABLESAMPLE by bucket cannot be used on a stream")
+	}
+	t := &streamTable{output: plan.Extend(n), scan: n, columns: slices.Concat(n.Output, n.FilterOnly)}
+	*place, p.tables = t.output, append(p.tables, t)
+	rows, watermark := &flow{tables: []*streamTable{t}}, n.Table.Definition.Watermark()
+	if watermark == nil {
+		return rows
+	}
+	for _, field := range n.Table.Columns {
+		if types.FieldIndex(plan.Fields(t.columns), field.Name) < 0 {
+			t.columns = append(t.columns, p.binder.IDs.Column(field.Name, field.Type))
+		}
+	}
+	// It fails to bind only if it reads a field that the query has no use for, and then no window can be of its time.
+	if time, err := p.bindStored(t, syntax.QuoteName(watermark.Column)); err == nil {
+		t.watermark, _ = p.bindStored(t, watermark.Expression)
+		rows.times = eventTimes{{expr: time, lag: types.Widen(1)}}
+	}
+	return rows
+}
+
+// bindStored binds an expression of a table's definition, in terms of its stored columns.
+func (p *streamPlanner) bindStored(t *streamTable, text string) (*expr.Expr, error) {
+	columns, computed := slices.Clip(t.columns), map[expr.ColumnID]*expr.Expr{}
+	for _, column := range t.scan.Table.Definition.Computed() {
+		if value, err := p.bindText(column.Expression, t.columns); err == nil {
+			columns = append(columns, p.binder.IDs.Column(column.Name, value.Type))
+			computed[columns[len(columns)-1].ID] = value
+		}
+	}
+	bound, err := p.bindText(text, columns)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Fold(bound.Replace(computed), nil), nil
+}
+
+func (p *streamPlanner) bindText(text string, columns []plan.Column) (*expr.Expr, error) {
+	parsed, err := syntax.ParseExpr(text)
+	if err != nil {
+		return nil, err
+	}
+	return p.binder.Expression(parsed, columns)
+}
+
+// follow returns the nodes that give the table's rows. The watermark must see the rows that filters drop, and a filter
+// that can give another answer for the same row would change what a position means; such filters come after the scan.
+func (t *streamTable) follow(resumes bool) plan.Node {
+	n, keys := *t.scan, plan.ColumnSet{}
+	follow, read := &plan.Follow{Input: &n}, plan.SetOf(slices.Concat(n.Output, n.FilterOnly))
+	if t.timed {
+		follow.Watermark = t.watermark
+		read.Add(t.watermark)
+	}
+	n.Output, n.FilterOnly, n.Filters, n.Limit = read.Keep(t.columns), nil, nil, nil
+	for _, column := range n.Output {
+		keys[column.ID] = types.FieldIndex(n.Table.KeyColumns(), column.Name) >= 0
+	}
+	var later []*expr.Expr
+	for _, filter := range t.scan.Filters {
+		varies := filter.Any(func(e *expr.Expr) bool { return e.Op == expr.OpCall && (e.Func.Volatile || e.Func.UsesEnv) })
+		if varies || later != nil && filter.CanFail() || (resumes || t.timed) && !(keys.Covers(filter) && plan.ReadsColumns(filter)) {
+			later = append(later, filter)
+		} else {
+			n.Filters = append(n.Filters, filter)
+		}
+	}
+	if later == nil {
+		return follow
+	}
+	return &plan.Filter{Input: follow, Conditions: later}
 }

@@ -41,6 +41,8 @@ type Execution struct {
 
 	spill  spill.File
 	shared map[*plan.Shared]*store
+
+	following *Following // of which this is a step
 }
 
 // Close frees what the execution holds. Nothing of it may still be running.
@@ -60,7 +62,7 @@ type Sink func(*vector.Batch) error
 
 // Run gives all rows of root to sinks, one for each worker, and returns when they have taken them.
 func (x *Execution) Run(ctx context.Context, root plan.Node, newSink func() (Sink, error)) error {
-	s := &scope{Execution: x, ctx: ctx, workers: x.Workers}
+	s := &scope{Execution: x, ctx: ctx, workers: x.affordableWorkers()}
 	return x.Watch.Note(0, s.consume(s.source(root, nil), newSink))
 }
 
@@ -124,6 +126,14 @@ func (s *scope) start(node plan.Node, filters []runtimeFilter) ([]stream, error)
 		return s.scan(n, filters)
 	case Foreign:
 		return s.foreign(n)
+	case *plan.Stream:
+		return s.stream(n)
+	case *plan.Follow:
+		return s.follow(n)
+	case *plan.Bounded:
+		return s.bounded(n)
+	case *plan.Windowed:
+		return s.windowed(n)
 	case *plan.Values:
 		return s.values(n)
 	case *plan.Read:

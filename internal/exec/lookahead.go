@@ -6,7 +6,6 @@ import (
 
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/lookup"
-	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -36,8 +35,8 @@ const (
 
 // readsStream reports whether a node's next rows may be long in coming.
 func readsStream(node plan.Node) bool {
-	if table, ok := node.(*plan.Scan); ok {
-		return options.Streaming.Get(table.Options) && !table.Lookup
+	if _, waits := node.(*plan.Stream); waits { // its steps do not
+		return true
 	}
 	return slices.ContainsFunc(node.Inputs(), func(input *plan.Node) bool { return readsStream(*input) })
 }
@@ -121,7 +120,7 @@ func (l *lookAhead) gather() (rows *vector.Batch, err error) {
 // room is what the rows held back may take, and so may those that they find.
 func (l *lookAhead) room() int64 { return l.memory.most() / 2 }
 
-func (l *lookAhead) probe(rows *vector.Batch) (lookup.Matches, error) {
+func (l *lookAhead) probe(rows *vector.Batch) (matches lookup.Matches, err error) {
 	var asOf *vector.Vector
 	if l.timed {
 		asOf = rows.Columns[l.keys]
@@ -129,7 +128,11 @@ func (l *lookAhead) probe(rows *vector.Batch) (lookup.Matches, error) {
 	if l.index.Room = 0; rows.Len > vector.BatchSize {
 		l.index.Room = l.room() + 1
 	}
-	return l.index.Probe(l.ctx, rows.Columns[:l.keys], rows.Len, asOf)
+	err = l.patiently(func() error {
+		matches, err = l.index.Probe(l.ctx, rows.Columns[:l.keys], rows.Len, asOf)
+		return err
+	})
+	return matches, err
 }
 
 // plan sets the next span, if so many rows have just taken a scan.

@@ -13,6 +13,7 @@ type Watch struct {
 	mu      sync.Mutex
 	sources []*scan.Source
 	rows    int64
+	late    int64
 	err     error
 }
 
@@ -21,6 +22,14 @@ func (w *Watch) follow(source *scan.Source) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.sources = append(w.sources, source)
+	}
+}
+
+func (w *Watch) noteLate(rows int) {
+	if w != nil && rows > 0 {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.late += int64(rows)
 	}
 }
 
@@ -45,7 +54,7 @@ func (w *Watch) Err() error {
 func (w *Watch) Counters() trace.Counters {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	total := trace.Counters{Rows: w.rows}
+	total := trace.Counters{Rows: w.rows, LateRows: w.late}
 	for _, source := range w.sources {
 		p := source.Progress()
 		total.PartitionsRead += p.PartitionsRead

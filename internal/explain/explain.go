@@ -96,6 +96,8 @@ func (p *printer) describe(node plan.Node) string {
 	case *plan.Window:
 		calls := list(n.Calls, func(c plan.WindowCall) string { return c.Builtin + p.call(c.AggregateCall) })
 		return fmt.Sprintf("Window: %s partition by (%s) order by (%s)", calls, list(n.PartitionBy, p.expr), list(n.OrderBy, p.sortKey))
+	case fmt.Stringer:
+		return n.String()
 	}
 	return fmt.Sprintf("%T", node)
 }

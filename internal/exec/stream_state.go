@@ -1,0 +1,174 @@
+package exec
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/plan"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/scan"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
+)
+
+// streamFormat is the first byte of a checkpoint, which goes on with a storedStream as a gob in gzip.
+// It must change whenever the meaning of an aggregate's partial results does.
+const streamFormat = 1
+
+type storedStream struct {
+	Shape   string
+	Stepped bool
+	Tables  []storedTable
+	Windows []storedWindows
+}
+
+type storedTable struct {
+	Position          []byte
+	Newest, Watermark storedTime
+}
+
+type storedWindows struct {
+	Closed storedTime
+	Groups [][]storedVector // the columns of each batch
+}
+
+type storedTime struct {
+	Known          bool
+	Seconds, Nanos int64
+}
+
+type storedVector struct {
+	Len         int
+	Nulls       []bool
+	Ints, Highs []int64
+	Floats      []float64
+	Spans       []vector.Span
+	Data        []byte
+	Children    []storedVector
+}
+
+func storeTime(t types.Value) storedTime {
+	seconds, nanos := types.SplitSeconds(t.Int)
+	return storedTime{!t.Null, seconds, nanos}
+}
+
+func (t storedTime) value() types.Value {
+	return types.Value{Type: types.Timestamp, Null: !t.Known, Int: types.JoinSeconds(t.Seconds, t.Nanos)}
+}
+
+// storeVectors takes flat vectors, and shares their memory.
+func storeVectors(vectors []*vector.Vector) (stored []storedVector) {
+	for _, v := range vectors {
+		stored = append(stored, storedVector{v.Len, v.Nulls, v.Ints, v.Highs, v.Floats, v.Spans, v.Data, storeVectors(v.Children)})
+	}
+	return stored
+}
+
+func restoreVectors(empty []*vector.Vector, stored []storedVector) {
+	for i, v := range empty {
+		s := stored[i]
+		v.Len, v.Nulls, v.Ints, v.Highs, v.Floats, v.Spans, v.Data = s.Len, s.Nulls, s.Ints, s.Highs, s.Floats, s.Spans, s.Data
+		restoreVectors(v.Children, s.Children)
+	}
+}
+
+// shape describes what gives the state its meaning: the tables, and the keys, calls and sizes of the windows.
+func (f *Following) shape() string {
+	var parts []string
+	for _, table := range f.tables {
+		parts = append(parts, "stream of "+table.node.Input.(*plan.Scan).Table.Definition.Name.String())
+	}
+	for _, w := range f.windows {
+		var names []string
+		for _, column := range w.node.Columns() {
+			names = append(names, column.Name)
+		}
+		parts = append(parts, fmt.Sprintf("windows of %v over %s as %v", w.node.Sizes, strings.Join(names, ", "), w.grouping.stateTypes()))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Checkpoint returns the positions in the tables, the watermarks and the open windows. It is called between steps.
+func (f *Following) Checkpoint() (_ []byte, err error) {
+	defer hiveerr.Recover(&err)
+	stored := storedStream{Shape: f.shape(), Stepped: f.stepped}
+	for _, table := range f.tables {
+		position, err := table.cursor.Checkpoint().MarshalBinary()
+		if err != nil {
+			return nil, err
+		}
+		stored.Tables = append(stored.Tables, storedTable{position, storeTime(table.newest), storeTime(table.watermark)})
+	}
+	s := &scope{Execution: f.owner, ctx: f.ctx, workers: 1}
+	for _, w := range f.windows {
+		windows := storedWindows{Closed: storeTime(w.closed)}
+		err := s.consume(w.groups.open, func() (Sink, error) {
+			return func(batch *vector.Batch) error {
+				windows.Groups = append(windows.Groups, storeVectors(batch.Clone().Columns))
+				return nil
+			}, nil
+		})
+		if stored.Windows = append(stored.Windows, windows); err != nil {
+			return nil, err
+		}
+	}
+	packed := bytes.NewBuffer([]byte{streamFormat})
+	out, _ := gzip.NewWriterLevel(packed, gzip.BestSpeed) // fails only for a bad level
+	if err := gob.NewEncoder(out).Encode(stored); err != nil {
+		return nil, err
+	}
+	err = out.Close()
+	return packed.Bytes(), err
+}
+
+func decodeStream(checkpoint []byte) (stored storedStream, err error) {
+	if len(checkpoint) == 0 || checkpoint[0] != streamFormat {
+		return stored, hiveerr.New(hiveerr.Unsupported, "the job's state was not stored by a streaming INSERT of format %d", streamFormat)
+	}
+	in, err := gzip.NewReader(bytes.NewReader(checkpoint[1:]))
+	if err == nil {
+		err = gob.NewDecoder(in).Decode(&stored)
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, in) // the checksum comes last
+	}
+	if err != nil {
+		return stored, hiveerr.New(hiveerr.Corrupt, "the job's state is damaged: %w", err)
+	}
+	return stored, nil
+}
+
+func (f *Following) restore(checkpoint []byte, sources []*scan.Source) error {
+	stored, err := decodeStream(checkpoint)
+	if err != nil {
+		return err
+	}
+	if stored.Shape != f.shape() {
+		return hiveerr.New(hiveerr.Invalid, "the job's state is that of another query (%s); give this one another %s", stored.Shape, options.JobName.Key)
+	}
+	f.stepped = stored.Stepped
+	for i, table := range f.tables {
+		var position scan.Checkpoint
+		if err := position.UnmarshalBinary(stored.Tables[i].Position); err != nil {
+			return err
+		}
+		table.cursor, table.newest, table.watermark = sources[i].Resume(position), stored.Tables[i].Newest.value(), stored.Tables[i].Watermark.value()
+	}
+	for i, w := range f.windows {
+		w.closed = stored.Windows[i].Closed.value()
+		for _, columns := range stored.Windows[i].Groups {
+			batch := vector.NewBatch(w.grouping.stateTypes()...)
+			restoreVectors(batch.Columns, columns)
+			batch.Len = columns[0].Len
+			if err := w.groups.Add(batch); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

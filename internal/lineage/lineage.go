@@ -1,0 +1,214 @@
+// Package lineage says where the rows of a folder's files came from, so that a stream can tell new rows
+// from those that a compaction or a change of rows has copied. docs/streaming.md describes what it stores.
+package lineage
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"hash/fnv"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hivedriver/hive/storage"
+)
+
+// Origin is a file by which rows were added. The file itself may be gone.
+type Origin struct {
+	ID   uint64 `json:"id"`
+	Time int64  `json:"time"` // at which it was written, in Unix milliseconds
+	// Folded says that it stands for many old origins, of which Time is the latest.
+	Folded bool `json:"folded,omitempty"`
+}
+
+// Piece is a run of a file's rows.
+type Piece struct {
+	File  string `json:"file"` // below the folder
+	Size  int64  `json:"size"`
+	Start int64  `json:"start,omitempty"`
+	Rows  int64  `json:"rows"` // or Whole
+}
+
+// Whole is the Rows of a piece that is all of its file.
+const Whole = -1
+
+// Unit is the rows of some origins. Each row and each origin of a folder is in one unit.
+// As long as a unit has the same ID it has the same rows in the same order, wherever they are moved.
+type Unit struct {
+	ID      uint64   `json:"id"`
+	Origins []Origin `json:"origins"`
+	Pieces  []Piece  `json:"pieces"`
+
+	plain bool // it is a file as it was added, which needs no record
+}
+
+// Name returns a file's path below a folder.
+func Name(folder, path string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path, strings.TrimSuffix(folder, "/")), "/")
+}
+
+// FileID identifies one version of a file of a folder, wherever the folder is moved.
+func FileID(folder string, file storage.FileInfo) uint64 {
+	return hash(Name(folder, file.Path), uint64(file.Size), uint64(file.ModTime.UnixNano()))
+}
+
+func hash(text string, numbers ...uint64) uint64 {
+	data := []byte(text)
+	for _, n := range numbers {
+		data = binary.LittleEndian.AppendUint64(data, n)
+	}
+	h := fnv.New64a()
+	h.Write(data)
+	return h.Sum64()
+}
+
+func newID() uint64 { return hash(rand.Text()) }
+
+// reconcile returns the units of a folder's files, given those that were recorded for files that may be gone.
+func reconcile(recorded []Unit, folder string, files []storage.FileInfo) (units []Unit) {
+	sizes, covered := make(map[string]int64, len(files)), map[string]bool{}
+	for _, file := range files {
+		sizes[Name(folder, file.Path)] = file.Size
+	}
+	for _, unit := range recorded {
+		var present []Piece
+		for _, piece := range unit.Pieces {
+			if sizes[piece.File] == piece.Size {
+				present, covered[piece.File] = append(present, piece), true
+			} else {
+				unit.ID = hash(piece.File, unit.ID)
+			}
+		}
+		if unit.Pieces = present; present != nil {
+			units = append(units, unit)
+		}
+	}
+	for _, file := range files {
+		if name := Name(folder, file.Path); !covered[name] && file.Size > 0 {
+			origin := Origin{ID: FileID(folder, file), Time: file.ModTime.UnixMilli()}
+			units = append(units, Unit{origin.ID, []Origin{origin}, []Piece{{File: name, Size: file.Size, Rows: Whole}}, true})
+		}
+	}
+	return units
+}
+
+// Oldest returns the time of the unit's oldest origin.
+func (u Unit) Oldest() int64 { return slices.MinFunc(u.Origins, byTime).Time }
+
+// Newest returns the time of the unit's newest origin.
+func (u Unit) Newest() int64 { return slices.MaxFunc(u.Origins, byTime).Time }
+
+func byTime(a, b Origin) int { return cmp.Compare(a.Time, b.Time) }
+
+// Cut returns the pieces that hold some of the rows of pieces that follow one another. None of those is [Whole].
+func Cut(pieces []Piece, start, rows int64) (cut []Piece) {
+	for _, piece := range pieces {
+		skipped := min(start, piece.Rows)
+		start, piece.Start, piece.Rows = start-skipped, piece.Start+skipped, piece.Rows-skipped
+		if rows != Whole {
+			piece.Rows = min(piece.Rows, rows)
+			rows -= piece.Rows
+		}
+		if piece.Rows > 0 {
+			cut = append(cut, piece)
+		}
+	}
+	return cut
+}
+
+// Moved returns the units after a compaction, which has copied each of some files, in order, to pieces of others.
+func Moved(units []Unit, copies map[string][]Piece) []Unit {
+	for i, unit := range units {
+		units[i].Pieces = nil
+		for _, piece := range unit.Pieces {
+			if copied, moved := copies[piece.File]; moved {
+				units[i].Pieces, units[i].plain = append(units[i].Pieces, Cut(copied, piece.Start, piece.Rows)...), false
+			} else {
+				units[i].Pieces = append(units[i].Pieces, piece)
+			}
+		}
+	}
+	return units
+}
+
+// Rewritten returns the units after some files were replaced by others, whose rows cannot be traced one by one.
+// With added, some of those are new.
+func Rewritten(units []Unit, replaced map[string]bool, written []Piece, added bool) (after []Unit) {
+	isReplaced := func(piece Piece) bool { return replaced[piece.File] }
+	joined := Unit{ID: newID(), Pieces: written}
+	for _, unit := range units {
+		if !slices.ContainsFunc(unit.Pieces, isReplaced) {
+			after = append(after, unit)
+			continue
+		}
+		joined.Origins = append(joined.Origins, unit.Origins...)
+		joined.Pieces = append(joined.Pieces, slices.DeleteFunc(unit.Pieces, isReplaced)...)
+	}
+	if added || joined.Origins == nil {
+		joined.Origins = append(joined.Origins, Origin{ID: newID(), Time: time.Now().UnixMilli()})
+	}
+	return append(after, joined)
+}
+
+// A record of more origins than this has those that are older than foldAge made into one.
+const (
+	mostOrigins = 1024
+	foldAge     = 7 * 24 * time.Hour
+)
+
+// fold keeps a record from growing for ever.
+func fold(units []Unit) (after []Unit) {
+	origins := 0
+	for _, unit := range units {
+		origins += len(unit.Origins)
+	}
+	if origins <= mostOrigins {
+		return units
+	}
+	limit := time.Now().Add(-foldAge).UnixMilli()
+	old := Unit{ID: newID(), Origins: []Origin{{ID: newID(), Folded: true}}}
+	for _, unit := range units {
+		if unit.Newest() < limit {
+			old.Origins[0].Time, old.Pieces = max(old.Origins[0].Time, unit.Newest()), append(old.Pieces, unit.Pieces...)
+			continue
+		}
+		if len(unit.Origins) > 1 && unit.Oldest() < limit { // a file that is changed again and again
+			unit.Origins = foldOrigins(unit.Origins, limit)
+		}
+		after = append(after, unit)
+	}
+	if old.Pieces = joinAdjacent(old.Pieces); old.Pieces != nil {
+		after = append(after, old)
+	}
+	return after
+}
+
+func foldOrigins(origins []Origin, limit int64) (after []Origin) {
+	folded := Origin{ID: newID(), Folded: true}
+	for _, origin := range origins {
+		if origin.Time < limit {
+			folded.Time = max(folded.Time, origin.Time)
+		} else {
+			after = append(after, origin)
+		}
+	}
+	return append(after, folded)
+}
+
+func joinAdjacent(pieces []Piece) (joined []Piece) {
+	slices.SortFunc(pieces, Piece.Compare)
+	for _, piece := range pieces {
+		if last := len(joined) - 1; last >= 0 && joined[last].File == piece.File && joined[last].Start+joined[last].Rows == piece.Start {
+			joined[last].Rows += piece.Rows
+		} else {
+			joined = append(joined, piece)
+		}
+	}
+	return joined
+}
+
+// Compare orders pieces by file, and then by their place in it.
+func (p Piece) Compare(other Piece) int {
+	return cmp.Or(strings.Compare(p.File, other.File), cmp.Compare(p.Start, other.Start))
+}

@@ -1,0 +1,162 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/lineage"
+	"github.com/hivedriver/hive/options"
+)
+
+// watched is what a stream knows of one partition. It counts rows by their origins, which compactions do not change.
+type watched struct {
+	seen    []lineage.Origin // those that have been read, and still have rows
+	partial *partialUnit
+	digest  uint64 // of its files, if all have been read
+
+	unread  int64 // no origin that waits to be read is older; never if the partition has not been begun
+	listed  int64 // when the last poll began that read it to its end
+	created int64
+	changed int64
+
+	excluded bool // it comes before the stream's start
+
+	// A partition that comes from a checkpoint is restored until it has been listed. All its origins before floor were read.
+	restored bool
+	unnamed  bool // the checkpoint did not name it, so it is new unless it was made before floor
+	floor    int64
+}
+
+// partialUnit is a unit of which some rows have been given.
+type partialUnit struct {
+	Unit     uint64   `json:"unit"`
+	Origins  []uint64 `json:"origins"`
+	Position int64    `json:"position"` // among the rows that pass the filters
+}
+
+func newWatched() *watched { return &watched{unread: never, listed: never, floor: never} }
+
+// readPartition gives the rows of a partition that have not been given.
+func (r *round) readPartition(ctx context.Context, l listing) error {
+	w, folder, digest := r.follower.partitions[l.partition.Name], l.partition.Storage().Location, uint64(1)
+	for _, file := range l.files {
+		digest += lineage.FileID(folder, file)
+	}
+	if digest == w.digest {
+		w.listed = r.began.UnixMilli()
+		return nil
+	}
+	units, err := guarded(r.table, func() ([]lineage.Unit, error) {
+		units, err := lineage.Load(ctx, r.view.Files, folder, l.files)
+		if err == nil {
+			err = r.openPartition(ctx, l)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return r.unreadUnits(w, l.partition, units)
+	})
+	if err != nil {
+		return err
+	}
+	oldest := make([]int64, len(units)+1) // of each unit and those after it
+	oldest[len(units)] = always
+	for i, unit := range slices.Backward(units) {
+		oldest[i] = min(oldest[i+1], unit.Oldest())
+	}
+	r.follower.reading, w.digest = w, 0
+	for i, unit := range units {
+		if w.unread = oldest[i]; w.partial == nil {
+			w.partial = &partialUnit{Unit: unit.ID, Origins: idsOf(unit.Origins)}
+		}
+		if err := r.readUnit(ctx, unit, w.partial.Position); err != nil {
+			return err
+		}
+		w.seen, w.partial = append(w.seen, unit.Origins...), nil
+	}
+	if w.listed == never && l.partition.Definition != nil {
+		r.progress.partitionsRead.Add(1)
+	}
+	w.digest, w.unread, w.listed = digest, always, r.began.UnixMilli()
+	return nil
+}
+
+func idsOf(origins []lineage.Origin) []uint64 {
+	ids := make([]uint64, len(origins))
+	for i, origin := range origins {
+		ids[i] = origin.ID
+	}
+	return ids
+}
+
+// progress is how much of an origin's rows a stream has given. A unit has the union of its origins'.
+type progress uint8
+
+const (
+	noneRead progress = 1 << iota
+	allRead
+	someRead = noneRead | allRead
+)
+
+// unreadUnits returns the units to read, in order, and brings what is known of the partition up to date with them.
+func (r *round) unreadUnits(w *watched, partition *Partition, units []lineage.Unit) (unread []lineage.Unit, err error) {
+	if partition.Definition != nil {
+		created := partition.Definition.Created.UnixMilli()
+		if w.unnamed && created >= w.floor {
+			*w = *newWatched()
+		}
+		w.created = created
+	}
+	known := make(map[uint64]progress, len(w.seen))
+	for _, origin := range w.seen {
+		known[origin.ID] = allRead
+	}
+	var partial *partialUnit
+	if w.partial != nil && w.partial.Position > 0 {
+		for _, id := range w.partial.Origins {
+			known[id] = someRead
+		}
+	}
+	var seen []lineage.Origin
+	policy, changed := options.RewrittenRows.Get(r.request.Options), w.created
+	for _, unit := range units {
+		var read progress
+		for _, origin := range unit.Origins {
+			read |= cmp.Or(known[origin.ID], w.presumed(origin))
+		}
+		switch changed = max(changed, unit.Newest()); {
+		case w.partial != nil && w.partial.Unit == unit.ID:
+			unread, partial = append(unread, unit), w.partial
+		case read == allRead, unit.Newest() < r.since, read == someRead && policy == "skip":
+			seen = append(seen, unit.Origins...)
+		case read == noneRead, policy == "repeat":
+			unread = append(unread, unit)
+		default:
+			return nil, hiveerr.New(hiveerr.Unsupported, "a file has been rewritten from rows that the stream has read and rows that it has not, "+
+				"and it cannot tell them apart; set %s to repeat or skip to go on", options.RewrittenRows.Key).InFile(r.listed[unit.Pieces[0].File].Path)
+		}
+	}
+	rank := func(unit lineage.Unit) int {
+		return slices.Index([]bool{partial != nil && partial.Unit == unit.ID, slices.ContainsFunc(unit.Origins, isFolded), true}, true)
+	}
+	slices.SortFunc(unread, func(a, b lineage.Unit) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Oldest(), b.Oldest()), a.Pieces[0].Compare(b.Pieces[0]))
+	})
+	w.seen, w.partial, w.changed, w.restored, w.unnamed, w.floor = seen, partial, changed, false, false, never
+	return unread, nil
+}
+
+func isFolded(origin lineage.Origin) bool { return origin.Folded }
+
+// presumed tells by its time alone how much of an origin has been read.
+func (w *watched) presumed(origin lineage.Origin) progress {
+	switch {
+	case origin.Time < w.floor, origin.Folded && origin.Time < min(w.listed, w.unread):
+		return allRead
+	case origin.Folded && w.unread != never:
+		return someRead
+	}
+	return noneRead
+}

@@ -1,0 +1,167 @@
+package scan
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/lineage"
+	"github.com/hivedriver/hive/options"
+	"github.com/hivedriver/hive/types"
+)
+
+// storedStream is the position of a stream. It is immutable.
+//
+// Origins older than Floor have been read, in all partitions that were made before then and are not named.
+type storedStream struct {
+	Table      string           `json:"table"`
+	Begun      bool             `json:"begun"`
+	Latest     *storedPlace     `json:"latest,omitempty"`
+	Floor      int64            `json:"floor"`
+	Listed     int64            `json:"listed"` // each partition that was ever read to its end has been since then
+	Partitions []storedProgress `json:"partitions,omitempty"`
+}
+
+// storedProgress is what has been read of a partition: the origins older than the floor and Unread, and those in Seen.
+type storedProgress struct {
+	Name    []byte       `json:"name"` // which need not be UTF-8
+	Unread  *int64       `json:"unread,omitempty"`
+	Seen    []uint64     `json:"seen,omitempty"`
+	Partial *partialUnit `json:"partial,omitempty"`
+}
+
+// storedPlace is the partition at which a stream of the latest began.
+type storedPlace struct {
+	Name []byte     `json:"name"`
+	Time *time.Time `json:"time,omitempty"`
+}
+
+func storePlace(place Place) *storedPlace {
+	stored := &storedPlace{Name: []byte(place.Name)}
+	if !place.Time.Null {
+		stored.Time = new(types.TimeIn(place.Time.Int, time.UTC))
+	}
+	return stored
+}
+
+func (p *storedPlace) restore(s *Source) (*Place, error) {
+	place, _, err := s.placeOf(string(p.Name))
+	if p.Time != nil {
+		place.Time = types.TimestampValue(*p.Time)
+	}
+	return &place, err
+}
+
+// fewOrigins is how many files and partitions a checkpoint names however old they are.
+const fewOrigins = 1000
+
+func (f *follower) store() *storedStream {
+	if f.resumed != nil {
+		return f.resumed
+	}
+	stored := &storedStream{Table: f.source.table.Definition.Name.String(), Begun: f.begun, Latest: f.latest}
+	stored.Floor, stored.Listed = f.bounds()
+	for _, name := range slices.Sorted(maps.Keys(f.partitions)) {
+		w := f.partitions[name]
+		if w.excluded || w.unnamed {
+			continue
+		}
+		p := storedProgress{Name: []byte(name)}
+		for _, origin := range w.seen {
+			if origin.Time >= min(stored.Floor, w.unread) {
+				p.Seen = append(p.Seen, origin.ID)
+			}
+		}
+		if w.unread != always {
+			p.Unread = new(w.unread)
+		}
+		if w.partial != nil {
+			p.Partial = new(*w.partial)
+		}
+		if p.Seen != nil || p.Unread != nil || w.restored || w.created >= stored.Floor {
+			stored.Partitions = append(stored.Partitions, p)
+		}
+	}
+	return stored
+}
+
+// bounds returns the Floor and Listed of a checkpoint.
+func (f *follower) bounds() (floor, listed int64) {
+	listed, count := time.Now().UnixMilli(), 0
+	for _, w := range f.partitions {
+		if w.restored { // what the last checkpoint left out is not known yet
+			return f.restoredFloor, f.restoredListed
+		}
+		if w.excluded {
+			continue
+		}
+		if count += 1 + len(w.seen); w.listed != never {
+			listed = min(listed, w.listed)
+		}
+	}
+	if listed = min(listed, f.met); count <= fewOrigins {
+		return never, listed
+	}
+	return listed - options.StreamHorizon.Get(f.source.request.Options).Milliseconds(), listed
+}
+
+func (s *Source) resumeStream(stored *storedStream, rows int64) *follower {
+	f := newFollower(s)
+	if f.rows = rows; !stored.Begun {
+		return f
+	}
+	f.begun, f.latest, f.resumed, f.restoredFloor, f.restoredListed = true, stored.Latest, stored, stored.Floor, stored.Listed
+	for _, p := range stored.Partitions {
+		w := &watched{restored: true, unread: always, listed: stored.Listed}
+		if p.Unread != nil {
+			w.unread = *p.Unread
+		}
+		if p.Partial != nil {
+			w.partial = new(*p.Partial)
+		}
+		for _, id := range p.Seen {
+			w.seen = append(w.seen, lineage.Origin{ID: id, Time: always})
+		}
+		w.floor, f.partitions[string(p.Name)] = min(stored.Floor, w.unread), w
+	}
+	return f
+}
+
+// unnamed returns what is known of a partition that the checkpoint does not name.
+func (s *storedStream) unnamed() *watched {
+	return &watched{restored: true, unnamed: true, unread: always, listed: s.Listed, floor: s.Floor}
+}
+
+// maxStreamState bounds the JSON of a stream's position: some ten million partitions.
+const maxStreamState = 1 << 30
+
+func (s *storedStream) compress() ([]byte, error) {
+	var packed bytes.Buffer
+	out, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for a bad level
+	if err := json.NewEncoder(out).Encode(s); err != nil {
+		return nil, err
+	}
+	err := out.Close()
+	return packed.Bytes(), err
+}
+
+func expandStream(packed []byte) (*storedStream, error) {
+	var text []byte
+	stored := &storedStream{}
+	in, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		text, err = io.ReadAll(io.LimitReader(in, maxStreamState))
+	}
+	if err == nil {
+		err = json.Unmarshal(text, stored)
+	}
+	if err != nil {
+		return nil, hiveerr.New(hiveerr.Corrupt, "the checkpoint of a stream is damaged: %w", err)
+	}
+	return stored, nil
+}
