@@ -28,9 +28,18 @@ type task struct {
 	// check does the work once, and returns what is compared with the other engine's.
 	check func() (table, error)
 	timed func() error
+	// reset, if not nil, undoes timed. It runs before that, and is not timed.
+	reset func() error
 	// operations is how many lookups or rows timed handles, if its time is shown for one.
 	operations int
 	explain    func() (table, error)
+}
+
+func (t task) restart() error {
+	if t.reset == nil {
+		return nil
+	}
+	return t.reset()
 }
 
 // query is the task of reading all rows of a query.
@@ -66,14 +75,21 @@ type timing struct {
 
 var untimed = timing{math.MaxInt64, math.MaxInt64, "-"}
 
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on bad arguments
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+// cpuTime includes that of the programs that have been run.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // it fails only on bad arguments
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }
 
 // improve runs the task once more, and keeps the best times.
 func (best *timing) improve(t task) error {
+	if err := t.restart(); err != nil {
+		return err
+	}
 	start, startCPU := time.Now(), cpuTime()
 	err := t.timed()
 	each := time.Duration(max(1, t.operations))
@@ -101,6 +117,9 @@ func (w workload) measure(s settings, e *engines, oursOnly bool) (ours, theirs t
 	}
 	ours, theirs = untimed, untimed
 	if s.peak && !oursOnly {
+		if err := ourTask.restart(); err != nil {
+			return ours, theirs, err
+		}
 		if ours.peak, err = peakOf(ourTask.timed); err == nil {
 			theirs.peak, err = peakOf(theirTask.timed)
 		}

@@ -33,6 +33,8 @@ var suites = []suite{
 	{name: "format", generator: "dbgen", workloads: formatWorkloads},
 	{name: "lookup", generator: "dbgen", workloads: lookupWorkloads},
 	{name: "insert", generator: "dbgen", workloads: insertWorkloads},
+	{name: "cli", generator: "dbgen", workloads: commandWorkloads},
+	{name: "change", generator: "dbgen", workloads: changeWorkloads},
 	{name: "tpch", generator: "dbgen", workloads: standardQueries("tpch_queries", 22, besideDuckDB), mean: true},
 	{name: "tpcds", generator: "dsdgen", workloads: standardQueries("tpcds_queries", 99, besideDuckDB), mean: true},
 }

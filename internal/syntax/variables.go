@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/hivedriver/hive/hiveerr"
 )
@@ -13,13 +14,18 @@ const (
 	namePattern      = `[\pL\pN\pM_]+`
 )
 
+// lazily spares programs that have no variables the time that these patterns take to compile.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
-	reference = regexp.MustCompile(referencePattern)
+	reference = lazily(referencePattern)
 	// quotedReference also matches an escape, so that \${name} is left alone.
-	quotedReference = regexp.MustCompile(`(?s)\\.|` + referencePattern)
+	quotedReference = lazily(`(?s)\\.|` + referencePattern)
 	// bareReference is a reference with the name or number that it is part of, as in sales_${year}.
-	bareReference = regexp.MustCompile(`^(?:` + namePattern + `)?` + referencePattern + `(?:` + namePattern + `|` + referencePattern + `)*`)
-	dottedName    = regexp.MustCompile(`^` + namePattern + `(?:\.` + namePattern + `)*$`)
+	bareReference = lazily(`^(?:` + namePattern + `)?` + referencePattern + `(?:` + namePattern + `|` + referencePattern + `)*`)
+	dottedName    = lazily(`^` + namePattern + `(?:\.` + namePattern + `)*$`)
 )
 
 // Substitute replaces each ${name} by its value, which never becomes syntax. In quotes or backticks it stays
@@ -58,15 +64,15 @@ func (s substituter) text(sql string, origin hiveerr.Position) string {
 		s.at = Within(origin, t.at)
 		switch raw := sql[t.Start:t.End]; {
 		case t.kind == stringToken:
-			replace(t.Span, s.fill(quotedReference, raw, s.escape))
+			replace(t.Span, s.fill(quotedReference(), raw, s.escape))
 		case t.kind == nameToken:
-			replace(t.Span, s.fill(reference, raw, s.escapeName))
+			replace(t.Span, s.fill(reference(), raw, s.escapeName))
 		case t.kind == settingKeyToken:
-			replace(t.Span, s.fill(reference, raw, s.onlyName))
-		case t.kind == settingValueToken && reference.MatchString(raw):
-			replace(t.Span, QuoteString(s.fill(reference, raw, unchanged)))
+			replace(t.Span, s.fill(reference(), raw, s.onlyName))
+		case t.kind == settingValueToken && reference().MatchString(raw):
+			replace(t.Span, QuoteString(s.fill(reference(), raw, unchanged)))
 		case t.kind != badToken && t.kind != settingValueToken:
-			if run := bareReference.FindString(sql[t.Start:]); run != "" {
+			if run := bareReference().FindString(sql[t.Start:]); run != "" {
 				replace(Span{t.Start, t.Start + len(run)}, s.bare(run))
 			}
 		}
@@ -107,7 +113,7 @@ func (s substituter) escapeName(value string) string {
 }
 
 func (s substituter) onlyName(value string) string {
-	if !dottedName.MatchString(value) {
+	if !dottedName().MatchString(value) {
 		panic(hiveerr.New(hiveerr.Invalid, "the value of a variable must be a name here").At(s.at))
 	}
 	return value
@@ -115,7 +121,7 @@ func (s substituter) onlyName(value string) string {
 
 // bare spells a run that stands outside quotes. A name gets backticks, so that it is no keyword.
 func (s substituter) bare(run string) string {
-	value := s.fill(reference, run, unchanged)
+	value := s.fill(reference(), run, unchanged)
 	lower := strings.ToLower(value)
 	lexer := newLexer(value)
 	switch first := lexer.next(); {
@@ -123,7 +129,7 @@ func (s substituter) bare(run string) string {
 		return value
 	case numberForm.MatchString(strings.TrimPrefix(lower, "-")):
 		return " " + value // after another minus it would start a comment
-	case dottedName.MatchString(value):
+	case dottedName().MatchString(value):
 		return "`" + strings.ReplaceAll(value, ".", "`.`") + "`"
 	case first.kind == stringToken && first.Span == Span{0, len(value)}:
 		return " '" + s.escape(first.text) + "' "
