@@ -14,7 +14,6 @@ import (
 
 const cachedCustomer, cachedCount = "customer /*+ OPTIONS('lookup.join.cache.ttl' = '1 hour') */", 200_000
 
-// A workload with "-vs-" in its name is timed against what follows that, in place of DuckDB, which still checks its rows.
 var lookupWorkloads = []workload{
 	{"cached", func(e *engines) (ours, theirs task, err error) {
 		err = execute(e.duck, "CREATE TABLE indexed AS FROM customer", "CREATE UNIQUE INDEX by_key ON indexed (c_custkey)")
@@ -27,14 +26,25 @@ var lookupWorkloads = []workload{
 		theirs, theirErr := e.lookups("customer", 100, e.duck)
 		return ours, theirs, cmp.Or(err, theirErr)
 	}},
-	{"cached-vs-idle", func(e *engines) (ours, theirs task, err error) {
+}
+
+// The peer of these is a driver that does nothing.
+var lookupOverheadWorkloads = []workload{
+	{"one-core", func(e *engines) (ours, theirs task, err error) {
 		return e.cachedLookups([]preparer{e.ours}, []preparer{idleDB()})
 	}},
-	{"all-cores-vs-idle", func(e *engines) (ours, theirs task, err error) { // they share the pool, and so its lock
+	{"all-cores", func(e *engines) (ours, theirs task, err error) { // they share the pool, and so its lock
 		nothing := idleDB()
 		return e.cachedLookups(forEachCore(func() preparer { return e.ours }), forEachCore(func() preparer { return nothing }))
 	}},
-	{"all-cores-vs-one", func(e *engines) (ours, theirs task, err error) { // each has a connection
+}
+
+// The peer of these is one goroutine, where the driver has one for each core.
+var lookupScalingWorkloads = []workload{
+	{"one-pool", func(e *engines) (ours, theirs task, err error) {
+		return e.cachedLookups(forEachCore(func() preparer { return e.ours }), []preparer{e.ours})
+	}},
+	{"own-connections", func(e *engines) (ours, theirs task, err error) {
 		connections := forEachCore(func() preparer {
 			conn, connErr := e.ours.Conn(context.Background())
 			err = cmp.Or(err, connErr)
