@@ -82,9 +82,16 @@ func (s *scope) inList(e *syntax.In) *expr.Expr {
 	for i := range row {
 		row[i] = s.once(row[i])
 	}
-	matches := make([]*expr.Expr, len(e.List))
+	entries := make([][]*expr.Expr, len(e.List))
 	for i, entry := range e.List {
-		matches[i] = s.compareRows(expr.Equal, row, s.row(entry), entry.Pos())
+		entries[i] = spread(s.row(entry), len(row), entry.Pos())
+	}
+	if in := function.RowIn(row, entries); in != nil {
+		return in
+	}
+	matches := make([]*expr.Expr, len(entries))
+	for i, entry := range entries {
+		matches[i] = s.compareRows(expr.Equal, row, entry, e.List[i].Pos())
 	}
 	return expr.Or(matches...)
 }

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/hivedriver/hive/internal/like"
 	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/types"
@@ -45,6 +47,9 @@ func intersectAll(domains ...pushdown.Domain) pushdown.Domain {
 	return intersectAll(domains[:half]...).Intersect(intersectAll(domains[half:]...))
 }
 
+// maxPoints is the longest list for which a domain has each value. More would cost more to sort than they could skip.
+const maxPoints = 10_000
+
 // domainOf returns an expression that the condition restricts, or nil.
 func domainOf(e *Expr) (*Expr, pushdown.Domain) {
 	if operand, name, value, ok := againstConstant(e); ok {
@@ -69,8 +74,12 @@ func domainOf(e *Expr) (*Expr, pushdown.Domain) {
 				values = append(values, value)
 			}
 		}
+		if len(values) > maxPoints {
+			least, greatest := slices.MinFunc(values, types.Value.Compare), slices.MaxFunc(values, types.Value.Compare)
+			return e.Args[0], pushdown.Between(pushdown.Inclusive(least), pushdown.Inclusive(greatest))
+		}
 		return e.Args[0], pushdown.OneOf(values...)
-	case e.IsCall(Not) && (e.Args[0].Op == OpIn || e.Args[0].Op == OpColumn):
+	case e.IsCall(Not) && (e.Args[0].Op == OpIn && len(e.Args[0].Args) <= maxPoints || e.Args[0].Op == OpColumn):
 		operand, points := domainOf(e.Args[0])
 		return operand, allBut(points)
 	case e.IsCall(Like) && len(e.Args) == 2 && isConstant(e.Args[1]):

@@ -32,6 +32,10 @@ func Fold(e *Expr, env *Env) *Expr {
 			return foldCoalesce(e)
 		case OpIn:
 			return foldIn(e)
+		case OpRowIn:
+			if allConstant(e.Args) {
+				return foldRowIn(e, env)
+			}
 		case OpField:
 			return foldField(e)
 		}
@@ -189,6 +193,11 @@ func foldIn(e *Expr) *Expr {
 		return Null(e.Type)
 	}
 	return Constant(types.BoolValue(found))
+}
+
+func foldRowIn(e *Expr, env *Env) *Expr {
+	results, _ := scope{env: env}.compile(e).Eval(&vector.Batch{Len: 1}) // constants raise no error
+	return Constant(results[0].Value(0))
 }
 
 func foldField(e *Expr) *Expr {

@@ -137,6 +137,8 @@ func (n *node) newCompute() func() (*vector.Vector, error) {
 		return (&coalesce{node: n, rest: branches(e.Args[1:])}).compute
 	case OpIn:
 		return newMembership(n).compute
+	case OpRowIn:
+		return newRowMembership(n).compute
 	case OpField:
 		return (&field{node: n}).compute
 	}

@@ -104,6 +104,8 @@ func eagerArgs(e *Expr) int {
 		return 0
 	case OpAnd, OpOr, OpCoalesce, OpIn:
 		return 1
+	case OpRowIn:
+		return e.Index
 	}
 	return len(e.Args)
 }

@@ -17,8 +17,8 @@ func Same(a, b *Expr) bool {
 		return true
 	}
 	var x, y [64]byte
-	return a.Op == b.Op && a.Column == b.Column && len(a.Args) == len(b.Args) &&
-		string(a.appendHead(x[:0])) == string(b.appendHead(y[:0])) && slices.EqualFunc(a.Args, b.Args, Same)
+	return a.Op == b.Op && a.Column == b.Column && (a.Value.Null || a.Value.Int == b.Value.Int) &&
+		slices.EqualFunc(a.Args, b.Args, Same) && string(a.appendHead(x[:0])) == string(b.appendHead(y[:0]))
 }
 
 // Key returns a string, not for people, that two expressions share just if they are the [Same].
@@ -40,7 +40,7 @@ func (e *Expr) appendHead(key []byte) []byte {
 		return binary.AppendVarint(key, int64(e.Column))
 	case OpConstant:
 		key = appendValueKey(key, &e.Value)
-	case OpParameter:
+	case OpParameter, OpRowIn:
 		key = binary.AppendVarint(key, int64(e.Index))
 	case OpCall:
 		key = appendCounted(key, e.Func.Name)
@@ -93,6 +93,8 @@ func (e *Expr) String() string {
 		return "coalesce(" + e.join(e.Args, ", ") + ")"
 	case OpIn:
 		return e.operand(e.Args[0]) + " IN (" + e.join(e.Args[1:], ", ") + ")"
+	case OpRowIn:
+		return "(" + e.join(e.Args[:e.Index], ", ") + ") IN (" + strconv.Itoa(len(e.Args)/e.Index-1) + " rows)"
 	case OpField:
 		return e.Args[0].String() + "." + e.Name
 	case OpCase:
@@ -127,7 +129,7 @@ func (e *Expr) binding() int {
 	switch {
 	case e.Op == OpAnd, e.Op == OpOr:
 		return bindsAsConnective
-	case e.Op == OpIn, e.Op == OpCall && predicates[e.Func.Name] != nil, e.IsCall(Like) && len(e.Args) == 2:
+	case e.Op == OpIn, e.Op == OpRowIn, e.Op == OpCall && predicates[e.Func.Name] != nil, e.IsCall(Like) && len(e.Args) == 2:
 		return bindsAsPredicate
 	case e.Op == OpCall && len(e.Args) == 2 && strings.Contains("+-*/%&|^", e.Func.Name):
 		return bindsAsOperator

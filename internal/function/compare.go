@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"math"
+	"slices"
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/cast"
@@ -130,23 +131,38 @@ func In(e *expr.Expr, list []*expr.Expr) (*expr.Expr, error) {
 	return expr.Or(alternatives...), nil
 }
 
+// RowIn returns the condition that a row equals one of a list, found by hashing. It returns nil if they
+// must be compared one by one: an entry reads a column, say, or the values in one position are not alike.
+func RowIn(row []*expr.Expr, list [][]*expr.Expr) *expr.Expr {
+	const fewest = 4
+	if len(list) < fewest || slices.ContainsFunc(list, func(entry []*expr.Expr) bool { return len(entry) != len(row) }) {
+		return nil
+	}
+	positions := make([]*expr.Expr, len(row))
+	for i, value := range row {
+		column := make([]*expr.Expr, len(list))
+		for j, entry := range list {
+			if column[j] = expr.Fold(entry[i], nil); !isGiven(column[j]) {
+				return nil
+			}
+		}
+		in, err := In(value, column)
+		if err != nil || in.Op != expr.OpIn || value.Type.Kind == types.KindVoid {
+			return nil
+		}
+		positions[i] = in
+	}
+	return expr.RowIn(positions)
+}
+
 // groupAlike splits a list into groups whose common type compares as each of theirs does.
 func groupAlike(list []*expr.Expr) (groups [][]*expr.Expr) {
-	type likeness struct {
-		kind  types.Kind
-		scale uint8
-	}
 	places := map[likeness]int{}
+	if first := slices.IndexFunc(list, func(e *expr.Expr) bool { return e.Type.Kind != types.KindVoid }); first > 0 {
+		groups, places[likenessOf(list[first].Type)] = append(groups, nil), 0 // for the NULLs before it too
+	}
 	for _, entry := range list {
-		key := likeness{kind: entry.Type.Kind}
-		switch t := decimal.TypeOf(entry.Type); {
-		case t.IsText():
-			key.kind = types.KindString
-		case t.Kind == types.KindDecimal && t.Precision <= 19:
-			key.kind = types.KindBigInt
-		case t.Kind == types.KindDecimal:
-			key.scale = t.Scale
-		}
+		key := likenessOf(entry.Type)
 		place, found := places[key]
 		if !found && (key.kind != types.KindVoid || groups == nil) {
 			place, groups = len(groups), append(groups, nil)
@@ -155,4 +171,21 @@ func groupAlike(list []*expr.Expr) (groups [][]*expr.Expr) {
 		groups[place] = append(groups[place], entry)
 	}
 	return groups
+}
+
+type likeness struct {
+	kind  types.Kind
+	scale uint8
+}
+
+func likenessOf(t types.Type) likeness {
+	switch exact := decimal.TypeOf(t); {
+	case t.IsText():
+		return likeness{kind: types.KindString}
+	case exact.Kind == types.KindDecimal && exact.Precision <= 19:
+		return likeness{kind: types.KindBigInt}
+	case exact.Kind == types.KindDecimal:
+		return likeness{t.Kind, t.Scale}
+	}
+	return likeness{kind: t.Kind}
 }

@@ -16,7 +16,7 @@ type pruner struct {
 func (o *Optimizer) pruneColumns() {
 	p, shareds := pruner{map[*plan.Shared]plan.ColumnSet{}}, o.shareds()
 	for _, root := range o.roots {
-		*root = p.prune(*root, plan.SetOf((*root).Columns()))
+		*root = p.prune(*root, plan.SetAt(*root))
 	}
 	for _, shared := range shareds {
 		if wanted := p.read[shared]; wanted != nil {
@@ -85,7 +85,7 @@ func (p pruner) prune(node plan.Node, wanted plan.ColumnSet) plan.Node {
 		case *plan.Sort, *plan.Window, *plan.Generate:
 			*input = p.exactly(*input, wanted)
 		default:
-			*input = p.prune(*input, plan.SetOf(wanted.Keep((*input).Columns())))
+			*input = p.prune(*input, wanted.At(*input))
 		}
 	}
 	return node
@@ -127,7 +127,7 @@ func narrowJoins(node plan.Node, wanted plan.ColumnSet) {
 	}
 	addRead(node, wanted)
 	for _, input := range node.Inputs() {
-		narrowJoins(*input, plan.SetOf(wanted.Keep((*input).Columns())))
+		narrowJoins(*input, wanted.At(*input))
 	}
 }
 

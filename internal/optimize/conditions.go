@@ -49,41 +49,11 @@ func whenIs(value bool, e *expr.Expr) *expr.Expr {
 		if needsAll {
 			return expr.And(parts...)
 		}
-		return factored(parts)
+		return expr.And(plan.Factor(expr.Or(parts...))...)
 	case value:
 		return e
 	}
 	return expr.Fold(call(expr.Not, e), nil)
-}
-
-// factored returns the OR of the branches, with what they all require taken out.
-func factored(branches []*expr.Expr) *expr.Expr {
-	if len(branches) < 2 {
-		return expr.Or(branches...)
-	}
-	var common []*expr.Expr
-	for _, candidate := range branches[0].Operands(expr.OpAnd) {
-		lacksIt := func(branch *expr.Expr) bool { return !containsExpr(branch.Operands(expr.OpAnd), candidate) }
-		if !candidate.IsVolatile() && !slices.ContainsFunc(branches[1:], lacksIt) {
-			common = append(common, candidate)
-		}
-	}
-	if common == nil {
-		return expr.Or(branches...)
-	}
-	rests := make([]*expr.Expr, len(branches))
-	for i, branch := range branches {
-		_, rest := split(branch.Operands(expr.OpAnd), func(e *expr.Expr) bool { return containsExpr(common, e) })
-		if rest == nil {
-			return expr.And(common...)
-		}
-		rests[i] = expr.And(rest...)
-	}
-	return expr.And(append(common, expr.Or(rests...))...)
-}
-
-func containsExpr(list []*expr.Expr, e *expr.Expr) bool {
-	return slices.ContainsFunc(list, func(other *expr.Expr) bool { return expr.Same(e, other) })
 }
 
 // implied returns what follows from the conditions for some columns alone, beyond those that read only them.

@@ -43,7 +43,7 @@ func push(node plan.Node, conditions []*expr.Expr) plan.Node {
 		}
 		below, conditions = splitBy(conditions, partition)
 	case *plan.Generate:
-		below, conditions = splitBy(conditions, plan.SetOf(n.Input.Columns()))
+		below, conditions = splitBy(conditions, plan.SetAt(n.Input))
 	case *plan.Sort:
 		below, conditions = conditions, nil
 	}
@@ -80,7 +80,7 @@ func through(conditions []*expr.Expr, assignments []plan.Assignment) (below, res
 			continue
 		}
 		grows := condition.Any(func(e *expr.Expr) bool { return e.Op == expr.OpColumn && len(definitions[e.Column].Args) > 0 })
-		if grows && condition.Op != expr.OpIn && !isSmall(condition) {
+		if grows && condition.Op != expr.OpIn && condition.Op != expr.OpRowIn && !isSmall(condition) {
 			rest = append(rest, condition)
 		} else {
 			below = append(below, conjuncts(expr.Fold(condition.Replace(definitions), nil))...)
@@ -101,7 +101,7 @@ func pushIntoJoin(n *plan.Join, conditions []*expr.Expr) plan.Node {
 			}
 		}
 	}
-	left, right := plan.SetOf(n.Left.Columns()), plan.SetOf(n.Right.Columns())
+	left, right := plan.SetAt(n.Left), plan.SetAt(n.Right)
 	n.Conditions = conjuncts(n.Conditions...)
 	tighten(n, conditions, left, right)
 	if n.Kind == plan.Inner {

@@ -53,7 +53,7 @@ var steps = []rule{
 	pruneColumnsRule,
 	{"prune_fields", (*Optimizer).pruneFields},
 	{"narrow_joins", func(o *Optimizer) {
-		o.eachRoot(func(root *plan.Node) { narrowJoins(*root, plan.SetOf((*root).Columns())) })
+		o.eachRoot(func(root *plan.Node) { narrowJoins(*root, plan.SetAt(*root)) })
 	}},
 }
 
@@ -68,6 +68,7 @@ func Rules() (names []string) {
 }
 
 // Optimize rewrites the roots, which keep their columns. They may read the same [plan.Shared].
+// A [plan.Scan] is changed in place or dropped, never copied, so the caller can still say which files it reads.
 func (o *Optimizer) Optimize(ctx context.Context, roots ...*plan.Node) (err error) {
 	defer hiveerr.Recover(&err)
 	if slices.Contains(o.Disabled, "all") {

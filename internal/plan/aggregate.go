@@ -86,14 +86,8 @@ type FrameBound struct {
 	Offset *expr.Expr
 }
 
-func (n *Window) Columns() []Column {
-	columns := slices.Clone(n.Input.Columns())
-	for _, call := range n.Calls {
-		columns = append(columns, call.Column)
-	}
-	return columns
-}
-func (n *Window) Inputs() []*Node { return []*Node{&n.Input} }
+func (n *Window) Columns() []Column { return stackedColumns(n) }
+func (n *Window) Inputs() []*Node   { return []*Node{&n.Input} }
 func (n *Window) Exprs() []**expr.Expr {
 	all := append(places(n.PartitionBy), keyPlaces(n.OrderBy)...)
 	for i := range n.Calls {

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/hivedriver/hive/internal/expr"
+import (
+	"slices"
+
+	"github.com/hivedriver/hive/internal/expr"
+)
 
 // ColumnSet is a set of columns.
 type ColumnSet map[expr.ColumnID]bool
@@ -11,6 +15,74 @@ func SetOf(columns []Column) ColumnSet {
 	for _, column := range columns {
 		set[column.ID] = true
 	}
+	return set
+}
+
+// eachColumn visits the columns of a node's rows. Unlike a call of Columns for each of its inputs,
+// it copies nothing, however many nodes that hand on their inputs' columns are stacked up.
+func eachColumn(node Node, visit func(*Column)) {
+	var own []Column
+	switch n := node.(type) {
+	case *Filter:
+		eachColumn(n.Input, visit)
+	case *Project:
+		for i := range n.Output {
+			visit(&n.Output[i].Column)
+		}
+	case *Window:
+		eachColumn(n.Input, visit)
+		for i := range n.Calls {
+			visit(&n.Calls[i].Column)
+		}
+	case *Generate:
+		if eachColumn(n.Input, visit); n.Position.ID == 0 {
+			own = n.Output
+		} else {
+			own = append(slices.Clip(n.Output), n.Position)
+		}
+	case *Join:
+		if own = n.Output; own != nil {
+			break
+		}
+		if eachColumn(n.Left, visit); n.Kind == Mark {
+			visit(&n.Marker)
+		} else if n.Kind != Semi && n.Kind != Anti {
+			eachColumn(n.Right, visit)
+		}
+	default:
+		own = node.Columns()
+	}
+	for i := range own {
+		visit(&own[i])
+	}
+}
+
+func countColumns(node Node) (count int) {
+	eachColumn(node, func(*Column) { count++ })
+	return count
+}
+
+func stackedColumns(node Node) []Column {
+	columns := make([]Column, 0, countColumns(node))
+	eachColumn(node, func(column *Column) { columns = append(columns, *column) })
+	return columns
+}
+
+// SetAt returns the set of the columns of the node's rows.
+func SetAt(node Node) ColumnSet {
+	set := make(ColumnSet, countColumns(node))
+	eachColumn(node, func(column *Column) { set[column.ID] = true })
+	return set
+}
+
+// At returns the set of the node's columns that are in s.
+func (s ColumnSet) At(node Node) ColumnSet {
+	set := ColumnSet{}
+	eachColumn(node, func(column *Column) {
+		if s[column.ID] {
+			set[column.ID] = true
+		}
+	})
 	return set
 }
 

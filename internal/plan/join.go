@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/hivedriver/hive/internal/expr"
-)
+import "github.com/hivedriver/hive/internal/expr"
 
 // JoinKind says which rows a [Join] gives.
 type JoinKind uint8
@@ -53,14 +49,7 @@ func (n *Join) Columns() []Column {
 	if n.Output != nil {
 		return n.Output
 	}
-	switch n.Kind {
-	case Semi, Anti:
-		return n.Left.Columns()
-	case Mark:
-		return append(slices.Clip(n.Left.Columns()), n.Marker)
-	default:
-		return slices.Concat(n.Left.Columns(), n.Right.Columns())
-	}
+	return stackedColumns(n)
 }
 func (n *Join) Inputs() []*Node { return []*Node{&n.Left, &n.Right} }
 func (n *Join) Exprs() []**expr.Expr {
@@ -75,7 +64,7 @@ type JoinKey struct {
 
 // Keys parts the join's conditions into those by which rows can be hashed, and the rest.
 func (n *Join) Keys() (keys []JoinKey, rest []*expr.Expr) {
-	left, right := SetOf(n.Left.Columns()), SetOf(n.Right.Columns())
+	left, right := SetAt(n.Left), SetAt(n.Right)
 	for _, condition := range n.Conditions {
 		if key, ok := AsJoinKey(condition, left, right); ok {
 			keys = append(keys, key)

@@ -6,9 +6,6 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 )
 
-// SetAt returns the set of the columns of the node's rows.
-func SetAt(node Node) ColumnSet { return SetOf(node.Columns()) }
-
 // ReadBy reports whether e reads one of the columns.
 func (s ColumnSet) ReadBy(e *expr.Expr) bool {
 	return e.Any(func(e *expr.Expr) bool { return e.Op == expr.OpColumn && s[e.Column] })

@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/hivedriver/hive/internal/expr"
-)
+import "github.com/hivedriver/hive/internal/expr"
 
 // Filter keeps the rows for which all conditions are true. It keeps their order.
 type Filter struct {
@@ -39,13 +35,7 @@ type Generate struct {
 	Outer bool
 }
 
-func (n *Generate) Columns() []Column {
-	columns := slices.Concat(n.Input.Columns(), n.Output)
-	if n.Position.ID != 0 {
-		columns = append(columns, n.Position)
-	}
-	return columns
-}
+func (n *Generate) Columns() []Column    { return stackedColumns(n) }
 func (n *Generate) Inputs() []*Node      { return []*Node{&n.Input} }
 func (n *Generate) Exprs() []**expr.Expr { return []**expr.Expr{&n.List} }
 
