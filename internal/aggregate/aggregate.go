@@ -106,10 +106,14 @@ func Resolve(name string, args []*expr.Expr) (*Func, []*expr.Expr, error) {
 	if !found {
 		return nil, nil, hiveerr.New(hiveerr.NotFound, "unknown aggregate function %s", name)
 	}
+	return definition.resolved(args)
+}
+
+func (definition Definition) resolved(args []*expr.Expr) (*Func, []*expr.Expr, error) {
 	if len(args) >= definition.least && len(args) <= definition.most {
 		f, resolved, err := definition.resolve(args)
 		if f != nil {
-			f.Name = name
+			f.Name = definition.Name
 		}
 		if f != nil || err != nil {
 			return f, resolved, err

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/keytable"
@@ -10,8 +11,9 @@ import (
 )
 
 func init() {
-	declare("collect_list", "x", "An array of the values that are not NULL.", collect(false))
+	declare("collect_list array_agg", "x", "An array of the values that are not NULL.", collect(false))
 	declare("collect_set", "x", "An array of the distinct values that are not NULL.", collect(true))
+	declare("listagg string_agg", "x[, separator]", "The values that are not NULL as one string, or NULL if there are none.", resolveListagg)
 	declare("approx_count_distinct approx_distinct", "x", "The number of distinct values that are not NULL. It is exact.",
 		func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
 			return collectorFunc(args[0].Type, types.BigInt, true, func(_ *collector, entries []uint32, out *vector.Vector) {
@@ -24,6 +26,25 @@ func collect(distinct bool) resolver {
 	return func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
 		return collectorFunc(args[0].Type, types.Array(args[0].Type), distinct, (*collector).appendList), args, nil
 	}
+}
+
+func resolveListagg(args []*expr.Expr) (_ *Func, _ []*expr.Expr, err error) {
+	var separator types.Value
+	if args[0].Type.IsNested() {
+		return nil, nil, nil
+	}
+	if len(args) > 1 {
+		if separator, err = constantAs(args[1], types.String, "a list's separator"); err != nil {
+			return nil, nil, err
+		}
+	}
+	return collectorFunc(types.String, types.String, false, func(c *collector, entries []uint32, out *vector.Vector) {
+		parts := make([]string, len(entries))
+		for i, entry := range entries {
+			parts[i] = c.values.Text(int(entry))
+		}
+		out.AppendValue(types.Value{Type: types.String, Null: len(parts) == 0, Bytes: strings.Join(parts, separator.Bytes)})
+	}), []*expr.Expr{expr.Cast(args[0], types.String)}, nil
 }
 
 // finisher appends the result for one group's entries, which it may reorder, to out.

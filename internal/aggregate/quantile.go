@@ -13,6 +13,7 @@ import (
 func init() {
 	declare("percentile percentile_cont", "x, fraction", "The exact percentile, interpolated between rows; an array of fractions gives an array.",
 		quantile(histogram.interpolated))
+	declare("percentile_disc", "x, fraction", "The least value that at least that fraction of the rows do not exceed.", quantile(histogram.discrete))
 	declare("percentile_approx approx_percentile", "x, fraction[, bins]",
 		"The percentile as Hive reads it from a histogram, here one with a bin for every value.", quantile(histogram.binned))
 	declare("median", "x", "The 50th percentile.", func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
@@ -53,6 +54,20 @@ func (h histogram) interpolated(fraction, total float64) float64 {
 		return h[i].x
 	}
 	return (higher-position)*h[i].x + (position-lower)*h[j].x
+}
+
+func (h histogram) discrete(fraction, total float64) float64 {
+	i, _ := h.reach(fraction * total)
+	return h[i].x
+}
+
+// descending reads a percentile from the other end.
+func descending(at func(histogram, float64, float64) float64) func(histogram, float64, float64) float64 {
+	return func(h histogram, fraction, total float64) float64 {
+		h = slices.Clone(h)
+		slices.Reverse(h)
+		return at(h, fraction, total)
+	}
 }
 
 func (h histogram) binned(fraction, total float64) float64 {

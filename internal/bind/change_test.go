@@ -12,13 +12,15 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/sqltest"
 	"github.com/hivedriver/hive/internal/testenv"
 	"github.com/hivedriver/hive/storage/local"
 )
 
 // openWithFiles makes a table of four files: ids 1 and 2, 3 and 4 in partition a, 5 in b, and 6 in the default one.
-func openWithFiles(t *testing.T, format string) database {
-	return open(t, "CREATE TABLE t (id INT NOT NULL, v STRING DEFAULT 'none') PARTITIONED BY (p STRING) STORED AS "+format,
+func openWithFiles(t *testing.T, format string) sqltest.DB {
+	return sqltest.Embedded(t, "CREATE TABLE t (id INT NOT NULL, v STRING DEFAULT 'none') PARTITIONED BY (p STRING) STORED AS "+format,
 		"INSERT INTO t VALUES (1, 'one', 'a'), (2, NULL, 'a')",
 		"INSERT INTO t VALUES (3, 'three', 'a'), (4, 'four', 'a'), (5, 'five', 'b'), (6, 'six', NULL)")
 }
@@ -58,78 +60,78 @@ func TestChanges(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			db := openWithFiles(t, []string{"PARQUET", "ORC", "TEXTFILE"}[i%3])
 			files := "SELECT id, INPUT__FILE__NAME FROM t WHERE id IN (" + c.untouched + ") ORDER BY id"
-			before := db.rows(files)
+			before := db.Rows(files)
 			if i%2 == 1 {
-				db.exec("SET planner.disabled_rules = all")
+				db.Exec("SET planner.disabled_rules = all")
 			}
-			if affected := db.exec(c.statement); affected != c.affected {
+			if affected := db.Exec(c.statement); affected != c.affected {
 				t.Errorf("%s: %d rows affected, want %d", c.statement, affected, c.affected)
 			}
-			db.expect("SELECT * FROM t", c.want)
-			db.expect(files, strings.Join(before, "; "))
+			db.Expect("SELECT * FROM t", c.want)
+			db.Expect(files, strings.Join(before, "; "))
 		})
 	}
 }
 
 func TestFailedChangeChangesNothing(t *testing.T) {
 	db := openWithFiles(t, "PARQUET")
-	db.exec("CREATE VIEW w AS SELECT * FROM t")
-	for _, c := range [][2]string{
-		{"UPDATE t SET id = v WHERE id = 5", "column id"},
-		{"UPDATE t SET id = length(v)", "column id"},
-		{"UPDATE t SET v = 'a', v = 'b'", "given twice"},
-		{"UPDATE t SET nope = 1", "nope"},
-		{"UPDATE t SET id = max(id)", "not allowed in SET"},
-		{"DELETE FROM w", "is a view"},
-		{"MERGE INTO t USING t s ON t.p = s.p WHEN MATCHED THEN DELETE", "more than one row of the MERGE's source"},
-		{"MERGE INTO t USING t s ON t.id = s.id AND rand() < 0.5 WHEN MATCHED THEN DELETE", "same answer"},
-		{"MERGE INTO t USING (SELECT 9 n) s ON id = n WHEN NOT MATCHED THEN INSERT VALUES (n, t.v, 'a')", "t.v"},
+	db.Exec("CREATE VIEW w AS SELECT * FROM t")
+	for _, c := range []failure{
+		{"UPDATE t SET id = v WHERE id = 5", hiveerr.BadValue, "column id"},
+		{"UPDATE t SET id = length(v)", hiveerr.BadValue, "column id"},
+		{"UPDATE t SET v = 'a', v = 'b'", hiveerr.Invalid, "given twice"},
+		{"UPDATE t SET nope = 1", hiveerr.NotFound, "nope"},
+		{"UPDATE t SET id = max(id)", hiveerr.Invalid, "not allowed in SET"},
+		{"DELETE FROM w", hiveerr.Invalid, "is a view"},
+		{"MERGE INTO t USING t s ON t.p = s.p WHEN MATCHED THEN DELETE", hiveerr.BadValue, "more than one row of the MERGE's source"},
+		{"MERGE INTO t USING t s ON t.id = s.id AND rand() < 0.5 WHEN MATCHED THEN DELETE", hiveerr.Unsupported, "same answer"},
+		{"MERGE INTO t USING (SELECT 9 n) s ON id = n WHEN NOT MATCHED THEN INSERT VALUES (n, t.v, 'a')", hiveerr.NotFound, "t.v"},
 	} {
-		db.expectError(c[0], c[1])
+		db.Fails(c.statement, c.code, c.text)
 	}
-	db.expect("SELECT * FROM t", unchangedRows)
+	db.Expect("SELECT * FROM t", unchangedRows)
 }
 
 func TestVolatileChangeCountsWhatItDid(t *testing.T) {
-	db := open(t, "CREATE TABLE t (id INT, x INT) PARTITIONED BY (p INT)",
+	db := sqltest.Embedded(t, "CREATE TABLE t (id INT, x INT) PARTITIONED BY (p INT)",
 		"INSERT INTO t SELECT i, 0, i % 8 FROM posexplode(split(space(399), ' ')) s (i, s)")
-	updated := db.exec("UPDATE t SET x = 1, id = id + 1000 WHERE rand() < 0.5")
-	db.expect("SELECT count(*), sum(x), count(if(id >= 1000, x, NULL)) FROM t", fmt.Sprint(400, updated, updated))
-	deleted := db.exec("DELETE FROM t WHERE rand() < 0.5 AND p >= 0")
-	db.expect("SELECT count(*), count(DISTINCT p) FROM t", fmt.Sprint(400-deleted, 8))
+	updated := db.Exec("UPDATE t SET x = 1, id = id + 1000 WHERE rand() < 0.5")
+	db.Expect("SELECT count(*), sum(x), count(if(id >= 1000, x, NULL)) FROM t", fmt.Sprint(400, updated, updated))
+	deleted := db.Exec("DELETE FROM t WHERE rand() < 0.5 AND p >= 0")
+	db.Expect("SELECT count(*), count(DISTINCT p) FROM t", fmt.Sprint(400-deleted, 8))
 
-	db.exec("UPDATE t SET x = 0")
-	merged := db.exec(`MERGE INTO t USING (SELECT DISTINCT int(rand() * 100) + i * 100 id FROM posexplode(split(space(19), ' ')) s (i, s)) s
+	db.Exec("UPDATE t SET x = 0")
+	merged := db.Exec(`MERGE INTO t USING (SELECT DISTINCT int(rand() * 100) + i * 100 id FROM posexplode(split(space(19), ' ')) s (i, s)) s
 		ON t.id = s.id WHEN MATCHED THEN UPDATE SET x = 1 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 1, 0)`)
-	db.expect("SELECT sum(x), count(*) - count(DISTINCT id) FROM t", "20 0")
+	db.Expect("SELECT sum(x), count(*) - count(DISTINCT id) FROM t", "20 0")
 	if merged != 20 {
 		t.Errorf("%d rows merged, want 20", merged)
 	}
 }
 
 func TestChangeSeesEveryPartitionOfAStreamedTable(t *testing.T) {
-	db := open(t, `CREATE TABLE t (id INT) PARTITIONED BY (dt STRING)
+	db := sqltest.Embedded(t, `CREATE TABLE t (id INT) PARTITIONED BY (dt STRING)
 		TBLPROPERTIES ('streaming-source.enable' = 'true', 'streaming-source.partition.include' = 'latest')`,
 		"INSERT INTO t VALUES (1, '2023-01-01'), (2, '2023-01-02')")
-	if affected := db.exec("UPDATE t SET id = -id"); affected != 2 {
+	if affected := db.Exec("UPDATE t SET id = -id"); affected != 2 {
 		t.Errorf("%d rows affected, want 2", affected)
 	}
 }
 
 func TestChangeInAPartitionKeptElsewhere(t *testing.T) {
-	db := open(t, "CREATE TABLE t (id INT) PARTITIONED BY (month INT)", "INSERT INTO t VALUES (1, 2)", "CREATE TABLE other (id INT)", "INSERT INTO other VALUES (2), (3)")
-	folder := path.Dir(db.rows("SELECT INPUT__FILE__NAME FROM other")[0])
-	db.exec("ALTER TABLE t ADD PARTITION (month = 3) LOCATION '" + folder + "'")
-	db.exec("UPDATE t SET id = 20 WHERE id = 2")
-	db.expect("SELECT * FROM t", "1 2; 20 3; 3 3")
+	db := sqltest.Embedded(t, "CREATE TABLE t (id INT) PARTITIONED BY (month INT)", "INSERT INTO t VALUES (1, 2)", "CREATE TABLE other (id INT)", "INSERT INTO other VALUES (2), (3)")
+	folder := path.Dir(db.Rows("SELECT INPUT__FILE__NAME FROM other")[0])
+	db.Exec("ALTER TABLE t ADD PARTITION (month = 3) LOCATION '" + folder + "'")
+	db.Exec("UPDATE t SET id = 20 WHERE id = 2")
+	db.Expect("SELECT * FROM t", "1 2; 20 3; 3 3")
 
-	db.exec("ALTER TABLE t ADD PARTITION (month = 4) LOCATION '" + folder + "'")
-	db.expectError("UPDATE t SET id = 0 WHERE id = 3", "exactly one partition")
+	db.Exec("ALTER TABLE t ADD PARTITION (month = 4) LOCATION '" + folder + "'")
+	db.Fails("UPDATE t SET id = 0 WHERE id = 3", hiveerr.Unsupported, "exactly one partition")
 }
 
 func TestDeleteByPartitionReadsNoRows(t *testing.T) {
 	db := openWithFiles(t, "PARQUET")
-	for _, file := range db.rows("SELECT DISTINCT INPUT__FILE__NAME FROM t WHERE p = 'a'") {
+	for _, file := range db.Rows("SELECT DISTINCT INPUT__FILE__NAME FROM t WHERE p = 'a'") {
 		name, err := local.OSPath(file)
 		testenv.Must(t, err)
 		data, err := os.ReadFile(name)
@@ -138,34 +140,34 @@ func TestDeleteByPartitionReadsNoRows(t *testing.T) {
 		clear(data[len("PAR1"):footer])
 		testenv.Must(t, os.WriteFile(name, data, 0o600))
 	}
-	db.expectError("SELECT max(concat(id, v)) FROM t", "file")
-	testenv.Equal(t, db.exec("DELETE FROM t WHERE upper(p) = 'A'"), 4)
-	db.expect("SELECT id FROM t", "5; 6")
+	db.Fails("SELECT max(concat(id, v)) FROM t", hiveerr.Corrupt, "file")
+	testenv.Equal(t, db.Exec("DELETE FROM t WHERE upper(p) = 'A'"), 4)
+	db.Expect("SELECT id FROM t", "5; 6")
 }
 
 func TestConcurrentUpdatesLoseNothing(t *testing.T) {
 	testenv.Each(t, func(t *testing.T, dsn string) {
-		db := connect(t, dsn, "CREATE TABLE t (id INT, n INT)", "INSERT INTO t VALUES (1, 0), (2, 0)")
+		db := sqltest.Open(t, dsn, "CREATE TABLE t (id INT, n INT)", "INSERT INTO t VALUES (1, 0), (2, 0)")
 		var writers sync.WaitGroup
 		for range 3 {
-			writer := connect(t, dsn)
+			writer := sqltest.Open(t, dsn)
 			writers.Go(func() {
 				for range 4 {
-					if _, err := writer.conn.ExecContext(t.Context(), "UPDATE t SET n = n + 1 WHERE id = 1"); err != nil {
+					if _, err := writer.On.ExecContext(t.Context(), "UPDATE t SET n = n + 1 WHERE id = 1"); err != nil {
 						t.Error(err)
 					}
 				}
 			})
 		}
 		writers.Wait()
-		db.expect("SELECT * FROM t", "1 12; 2 0")
+		db.Expect("SELECT * FROM t", "1 12; 2 0")
 	})
 }
 
 func TestRandomChangesAgreeWithAMap(t *testing.T) { testenv.Each(t, randomChanges) }
 
 func randomChanges(t *testing.T, dsn string) {
-	db := connect(t, dsn, "CREATE TABLE t (id INT, v INT) PARTITIONED BY (p INT)", "BEGIN")
+	db := sqltest.Open(t, dsn, "CREATE TABLE t (id INT, v INT) PARTITIONED BY (p INT)", "BEGIN")
 	random, model := rand.New(rand.NewPCG(5, 0)), map[int][2]int{}
 	for step := range 40 {
 		n, want, statement := random.IntN(12), int64(0), ""
@@ -199,16 +201,16 @@ func randomChanges(t *testing.T, dsn string) {
 				}
 			}
 		}
-		if affected := db.exec(statement); affected != want {
+		if affected := db.Exec(statement); affected != want {
 			t.Fatalf("step %d, %s: %d rows affected, want %d", step, statement, affected, want)
 		}
 		if step == 20 {
-			db.exec("COMMIT")
+			db.Exec("COMMIT")
 		}
 		var rows []string
 		for _, id := range slices.Sorted(maps.Keys(model)) {
 			rows = append(rows, fmt.Sprint(id, model[id][0], model[id][1]))
 		}
-		db.expect("SELECT * FROM t ORDER BY id", strings.Join(rows, "; "))
+		db.Expect("SELECT * FROM t ORDER BY id", strings.Join(rows, "; "))
 	}
 }

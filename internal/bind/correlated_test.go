@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hivedriver/hive/internal/sqltest"
 )
 
 // Each reads the outer row as @x and @y.
@@ -70,7 +72,7 @@ func TestCorrelatedSubqueries(t *testing.T) {
 	outer, outerRows := pairs(12)
 	outer, outerRows = append(outer, outer[0], [2]string{"7", "0"}), fmt.Sprintf("%s, (12, %s, %s), (13, 7, 0)", outerRows, outer[0][0], outer[0][1])
 	_, innerRows := pairs(12)
-	db := open(t,
+	db := sqltest.Embedded(t,
 		"CREATE TABLE o (id INT, x INT, y INT)", "INSERT INTO o VALUES"+outerRows,
 		"CREATE TABLE r (id INT, p INT, q INT)", "INSERT INTO r VALUES"+innerRows)
 
@@ -80,9 +82,9 @@ func TestCorrelatedSubqueries(t *testing.T) {
 		for id, pair := range outer {
 			each = append(each, fmt.Sprintf("SELECT %d, %s", id, with(pair[0], pair[1])))
 		}
-		want := db.rows(strings.Join(each, " UNION ALL "))
+		want := db.Rows(strings.Join(each, " UNION ALL "))
 		slices.Sort(want)
-		db.withAndWithoutRules(func() { db.expect("SELECT o.id, "+with("o.x", "o.y")+" FROM o", strings.Join(want, "; ")) })
+		withAndWithoutRules(db, func() { db.Expect("SELECT o.id, "+with("o.x", "o.y")+" FROM o", strings.Join(want, "; ")) })
 	}
 
 	// All at once, so that each finds the joins of the others beneath it.
@@ -90,6 +92,6 @@ func TestCorrelatedSubqueries(t *testing.T) {
 	for _, e := range correlatedExpressions {
 		parts = append(parts, strings.NewReplacer("@x", "o.x", "@y", "o.y").Replace(e))
 	}
-	want := db.rows("SELECT " + strings.NewReplacer("o.x", outer[1][0], "o.y", outer[1][1]).Replace(strings.Join(parts, ", ")))
-	db.expect("SELECT "+strings.Join(parts, ", ")+" FROM o WHERE id = 1", strings.Join(want, "; "))
+	want := db.Rows("SELECT " + strings.NewReplacer("o.x", outer[1][0], "o.y", outer[1][1]).Replace(strings.Join(parts, ", ")))
+	db.Expect("SELECT "+strings.Join(parts, ", ")+" FROM o WHERE id = 1", strings.Join(want, "; "))
 }

@@ -103,11 +103,16 @@ func (s *scope) aggregateOf(call *syntax.Call) plan.AggregateCall {
 	if call.Name != "count" || call.Distinct || !isLoneStar(call.Args) {
 		args = s.exprs(call.Args)
 	}
-	if call.OrderBy != nil {
-		args = s.orderedArguments(call, args)
+	var keys []aggregate.SortKey
+	for _, key := range call.OrderBy {
+		keys = append(keys, aggregate.SortKey(sortKey(s.expr(key.Expr), key)))
 	}
-	bound := s.aggregateCall(call.Name, call.At, args...)
-	bound.Distinct = call.Distinct
+	distinct := call.Distinct || call.Name == "collect_set" && keys != nil
+	if distinct && slices.ContainsFunc(keys, func(key aggregate.SortKey) bool { return len(args) == 0 || !expr.Same(key.Expr, args[0]) }) {
+		fail(call.At, hiveerr.Invalid, "distinct values of %s can be ordered only by themselves", call.Name)
+	}
+	bound := s.orderedCall(call.Name, call.At, keys, args)
+	bound.Distinct = distinct
 	var filters []*expr.Expr
 	if call.Filter != nil {
 		filters = append(filters, s.condition(call.Filter))
@@ -129,23 +134,22 @@ func isLoneStar(args []syntax.Expr) bool {
 	return isStar
 }
 
-// orderedArguments turns percentile_cont(p) WITHIN GROUP (ORDER BY x) into percentile_cont(x, p).
-func (s *scope) orderedArguments(call *syntax.Call, args []*expr.Expr) []*expr.Expr {
-	if call.Name != "percentile_cont" && call.Name != "percentile_disc" || len(args) != 1 || len(call.OrderBy) != 1 || call.OrderBy[0].Descending {
-		fail(call.At, hiveerr.Unsupported, "ORDER BY in an aggregate is supported only for percentile_cont and percentile_disc, ascending; sort_array can order a list")
-	}
-	return []*expr.Expr{s.expr(call.OrderBy[0].Expr), args[0]}
+func (b *Binder) aggregateCall(name string, at hiveerr.Position, args ...*expr.Expr) plan.AggregateCall {
+	return b.orderedCall(name, at, nil, args)
 }
 
-func (b *Binder) aggregateCall(name string, at hiveerr.Position, args ...*expr.Expr) (call plan.AggregateCall) {
+func (b *Binder) orderedCall(name string, at hiveerr.Position, keys []aggregate.SortKey, args []*expr.Expr) (call plan.AggregateCall) {
 	b.resolve(args, at, func(args []*expr.Expr) (err error) {
-		call.Func, call.Args, err = aggregate.Resolve(name, args)
+		call.Func, call.Args, err = aggregate.ResolveOrdered(name, args, keys)
 		return err
 	})
 	// The name also tells apart calls whose constant arguments went into Func.
 	labels := make([]string, len(args))
 	for i, arg := range args {
 		labels[i] = label(arg)
+	}
+	for _, key := range keys {
+		labels = append(labels, key.String())
 	}
 	call.Column = b.IDs.Column(name+"("+strings.Join(labels, ", ")+")", call.Func.Result)
 	return call

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/sqltest"
 	"github.com/hivedriver/hive/internal/testenv"
 )
 
@@ -68,7 +70,7 @@ func TestStandardQueries(t *testing.T) {
 		{"SELECT * FROM (VALUES (1, 'x'), ((SELECT max(w) FROM b), 'y'), (NULL, NULL)) t (n, s)",
 			"1 x; 50 y; NULL NULL"},
 	} {
-		db.withAndWithoutRules(func() { db.expect(c[0], c[1]) })
+		withAndWithoutRules(db, func() { db.Expect(c[0], c[1]) })
 	}
 }
 
@@ -104,12 +106,15 @@ func TestHiveQueries(t *testing.T) {
 		{"SELECT string(window_start), string(window_end) FROM TABLE(TUMBLE((SELECT TIMESTAMP '2024-01-01 10:20:00' ts), DESCRIPTOR(ts), INTERVAL '15' MINUTE))",
 			"2024-01-01 10:15:00 2024-01-01 10:30:00"},
 	} {
-		db.withAndWithoutRules(func() { db.expect(c[0], c[1]) })
+		withAndWithoutRules(db, func() { db.Expect(c[0], c[1]) })
 	}
 }
 
 func TestColumnNames(t *testing.T) {
-	names, _, err := openWithTables(t).query("SELECT b.*, a.ID, v + 1, 2 AS Two, named_struct('f', 1).f FROM a, b")
+	rows, err := openWithTables(t).On.QueryContext(t.Context(), "SELECT b.*, a.ID, v + 1, 2 AS Two, named_struct('f', 1).f FROM a, b")
+	testenv.Must(t, err)
+	defer rows.Close()
+	names, err := rows.Columns()
 	if want := []string{"k", "w", "id", "_c3", "two", "f"}; err != nil || !slices.Equal(names, want) {
 		t.Errorf("got %v, %v; want %v", names, err, want)
 	}
@@ -117,12 +122,12 @@ func TestColumnNames(t *testing.T) {
 
 // Each form names its operand several times, and must still draw one value for each row.
 func TestVolatileOperandIsDrawnOnce(t *testing.T) {
-	db := open(t, "CREATE VIEW many AS SELECT posexplode(split(space(499), ' ')) AS (i, s)")
-	db.expect("SELECT count(*) FROM many WHERE rand() BETWEEN 0.6 AND 0.4", "0")
-	db.expect("SELECT count(CASE floor(rand() * 2) WHEN 0 THEN 0 WHEN 1 THEN 1 END) FROM many", "500")
-	db.expect("SELECT max(nullif(floor(rand() * 2), 1)) FROM many", "0")
-	db.expect("WITH r AS (SELECT i, rand() x FROM many) SELECT count(*) FROM r p JOIN r q ON p.i = q.i AND p.x = q.x", "500")
-	if rows := db.rows("SELECT rand() p, int(rand() * 10) q FROM many ORDER BY q"); !slices.IsSortedFunc(rows, func(a, b string) int {
+	db := sqltest.Embedded(t, "CREATE VIEW many AS SELECT posexplode(split(space(499), ' ')) AS (i, s)")
+	db.Expect("SELECT count(*) FROM many WHERE rand() BETWEEN 0.6 AND 0.4", "0")
+	db.Expect("SELECT count(CASE floor(rand() * 2) WHEN 0 THEN 0 WHEN 1 THEN 1 END) FROM many", "500")
+	db.Expect("SELECT max(nullif(floor(rand() * 2), 1)) FROM many", "0")
+	db.Expect("WITH r AS (SELECT i, rand() x FROM many) SELECT count(*) FROM r p JOIN r q ON p.i = q.i AND p.x = q.x", "500")
+	if rows := db.Rows("SELECT rand() p, int(rand() * 10) q FROM many ORDER BY q"); !slices.IsSortedFunc(rows, func(a, b string) int {
 		return int(a[len(a)-1]) - int(b[len(b)-1])
 	}) {
 		t.Errorf("not in order of the column shown: %v", rows[:10])
@@ -132,60 +137,60 @@ func TestVolatileOperandIsDrawnOnce(t *testing.T) {
 func TestParametersThatShapeThePlan(t *testing.T) {
 	db := openWithTables(t)
 	for _, field := range []string{"x", "y"} {
-		db.expect("SELECT named_struct(?, 1)", `{"`+field+`":1}`, field)
+		db.Expect("SELECT named_struct(?, 1)", `{"`+field+`":1}`, field)
 	}
 	for offset, want := range []string{"1 1; 2 2", "2 1; 3 2"} {
-		db.expect("SELECT id, lag(id, $1) OVER (ORDER BY id) FROM a ORDER BY id LIMIT $2 OFFSET $1", want, offset, 2)
+		db.Expect("SELECT id, lag(id, $1) OVER (ORDER BY id) FROM a ORDER BY id LIMIT $2 OFFSET $1", want, offset, 2)
 	}
-	db.expect("SELECT id FROM a ORDER BY id LIMIT ?", "1", 1)
-	db.expectError("SELECT id FROM a ORDER BY id LIMIT ?", "LIMIT", -1)
+	db.Expect("SELECT id FROM a ORDER BY id LIMIT ?", "1", 1)
+	db.Fails("SELECT id FROM a ORDER BY id LIMIT ?", hiveerr.Invalid, "LIMIT", -1)
 }
 
 func TestErrors(t *testing.T) {
 	db := openWithTables(t)
-	for _, c := range [][2]string{
-		{"SELECT id,\n  idd FROM a", `unknown column idd; did you mean "id"? (line 2, column 3)`},
-		{"SELECT b.id FROM a, b", "b has no column id"},
-		{"SELECT k FROM a, b", "could be `a`.`k` or `b`.`k`"},
-		{"SELECT w FROM a LEFT SEMI JOIN b ON a.k = b.k", "unknown column w"},
-		{"SELECT id AS n FROM a WHERE n = 1", "alias of the select list cannot be used in WHERE"},
-		{"SELECT uper('a')", `did you mean "upper"?`},
-		{"SELECT k, v FROM a GROUP BY k", "column v must be in GROUP BY or inside an aggregate function (line 1, column 11)"},
-		{"SELECT (SELECT max(w) FROM b WHERE b.w = a.v) FROM a GROUP BY k", "column v must be in GROUP BY"},
-		{"SELECT count(*) FROM a GROUP BY 1", "not allowed in GROUP BY"},
-		{"SELECT rank() OVER (ORDER BY k) r FROM a GROUP BY k HAVING r = 1", "not allowed in HAVING"},
-		{"SELECT id FROM a ORDER BY 2", "ORDER BY 2 is not in the select list"},
-		{"SELECT DISTINCT k FROM a ORDER BY v", "must be in the select list"},
-		{"SELECT grouping(v) FROM a GROUP BY ROLLUP (k)", "not in GROUP BY"},
-		{"SELECT id FROM a WHERE v", "must be a boolean"},
-		{"SELECT rank() FROM a", "needs an OVER clause"},
-		{"SELECT sum(v) OVER w FROM a WINDOW w AS (x), x AS (w)", "in terms of itself"},
-		{"SELECT sum(v) OVER (ORDER BY k, id RANGE 1 PRECEDING) FROM a", "exactly one ORDER BY key"},
-		{"SELECT 1 + explode(array(1))", "whole select item"},
-		{"SELECT * FROM a LATERAL VIEW explode(id) t", "explode(array | map)"},
-		{"SELECT * FROM a JOIN b USING (v)", "not on the right side"},
-		{"SELECT 1 UNION SELECT array(1)", "do not mix"},
-		{"SELECT (SELECT w FROM b WHERE b.k = a.k) FROM a", "more than one"},
-		{"SELECT * FROM a JOIN b FOR SYSTEM_TIME AS OF TIMESTAMP '2020-01-01 00:00:00' ON true", "needs a partitioned table"},
+	for _, c := range []failure{
+		{"SELECT id,\n  idd FROM a", hiveerr.NotFound, `unknown column idd; did you mean "id"? (line 2, column 3)`},
+		{"SELECT b.id FROM a, b", hiveerr.NotFound, "b has no column id"},
+		{"SELECT k FROM a, b", hiveerr.Invalid, "could be `a`.`k` or `b`.`k`"},
+		{"SELECT w FROM a LEFT SEMI JOIN b ON a.k = b.k", hiveerr.NotFound, "unknown column w"},
+		{"SELECT id AS n FROM a WHERE n = 1", hiveerr.NotFound, "alias of the select list cannot be used in WHERE"},
+		{"SELECT uper('a')", hiveerr.NotFound, `did you mean "upper"?`},
+		{"SELECT k, v FROM a GROUP BY k", hiveerr.Invalid, "column v must be in GROUP BY or inside an aggregate function (line 1, column 11)"},
+		{"SELECT (SELECT max(w) FROM b WHERE b.w = a.v) FROM a GROUP BY k", hiveerr.Invalid, "column v must be in GROUP BY"},
+		{"SELECT count(*) FROM a GROUP BY 1", hiveerr.Invalid, "not allowed in GROUP BY"},
+		{"SELECT rank() OVER (ORDER BY k) r FROM a GROUP BY k HAVING r = 1", hiveerr.Invalid, "not allowed in HAVING"},
+		{"SELECT id FROM a ORDER BY 2", hiveerr.Invalid, "ORDER BY 2 is not in the select list"},
+		{"SELECT DISTINCT k FROM a ORDER BY v", hiveerr.Invalid, "must be in the select list"},
+		{"SELECT grouping(v) FROM a GROUP BY ROLLUP (k)", hiveerr.Invalid, "not in GROUP BY"},
+		{"SELECT id FROM a WHERE v", hiveerr.Invalid, "must be a boolean"},
+		{"SELECT rank() FROM a", hiveerr.Invalid, "needs an OVER clause"},
+		{"SELECT sum(v) OVER w FROM a WINDOW w AS (x), x AS (w)", hiveerr.Invalid, "in terms of itself"},
+		{"SELECT sum(v) OVER (ORDER BY k, id RANGE 1 PRECEDING) FROM a", hiveerr.Invalid, "exactly one ORDER BY key"},
+		{"SELECT 1 + explode(array(1))", hiveerr.Invalid, "whole select item"},
+		{"SELECT * FROM a LATERAL VIEW explode(id) t", hiveerr.Invalid, "explode(array | map)"},
+		{"SELECT * FROM a JOIN b USING (v)", hiveerr.NotFound, "not on the right side"},
+		{"SELECT 1 UNION SELECT array(1)", hiveerr.Invalid, "do not mix"},
+		{"SELECT (SELECT w FROM b WHERE b.k = a.k) FROM a", hiveerr.BadValue, "more than one"},
+		{"SELECT * FROM a JOIN b FOR SYSTEM_TIME AS OF TIMESTAMP '2020-01-01 00:00:00' ON true", hiveerr.Unsupported, "needs a partitioned table"},
 	} {
-		db.expectError(c[0], c[1])
+		db.Fails(c.statement, c.code, c.text)
 	}
 }
 
 func TestViews(t *testing.T) {
-	db := open(t,
+	db := sqltest.Embedded(t,
 		"CREATE TABLE t (id INT) PARTITIONED BY (p STRING)", "INSERT INTO t VALUES (1, 'x')",
 		"CREATE VIEW v AS SELECT * FROM t", "CREATE VIEW w (n) AS SELECT id + 1 FROM v",
 		"ALTER TABLE t ADD COLUMNS (extra INT)", "CREATE DATABASE other", "USE other")
-	db.expect("SELECT * FROM default.v, default.w", "1 x 2")
-	db.exec("DROP TABLE default.t")
-	db.expectError("SELECT * FROM\n default.w", "in view default.w: in view default.v")
-	db.expectError("SELECT * FROM\n default.w", "line 2, column 2")
+	db.Expect("SELECT * FROM default.v, default.w", "1 x 2")
+	db.Exec("DROP TABLE default.t")
+	db.Fails("SELECT * FROM\n default.w", hiveerr.NotFound, "in view default.w: in view default.v")
+	db.Fails("SELECT * FROM\n default.w", hiveerr.NotFound, "line 2, column 2")
 }
 
 func TestViewsOfHiveAndSpark(t *testing.T) {
 	dsn := testenv.Cluster(t)
-	db := connect(t, dsn, "CREATE TABLE t (id INT, s STRUCT<a:INT>, xs ARRAY<INT>) PARTITIONED BY (p STRING)",
+	db := sqltest.Open(t, dsn, "CREATE TABLE t (id INT, s STRUCT<a:INT>, xs ARRAY<INT>) PARTITIONED BY (p STRING)",
 		"INSERT INTO t VALUES (1, named_struct('a', 5), array(7, 8), 'x')")
 	testenv.Hive(t, dsn, `CREATE VIEW h1 AS SELECT * FROM t;
 		CREATE VIEW h2 (n, m) AS SELECT id + 1, count(*) FROM t GROUP BY id + 1;
@@ -195,27 +200,56 @@ func TestViewsOfHiveAndSpark(t *testing.T) {
 	testenv.Spark(t, dsn, `CREATE VIEW s1 AS SELECT * FROM t;
 		CREATE VIEW s2 (n, m) AS SELECT id + 1 AS Next, count(*) AS c FROM t GROUP BY 1;
 		CREATE VIEW s3 AS SELECT col1 FROM VALUES (9) UNION ALL SELECT ID FROM h1`)
-	db.exec("ALTER TABLE t ADD COLUMNS (extra INT)")
+	db.Exec("ALTER TABLE t ADD COLUMNS (extra INT)")
 	for view, want := range map[string]string{
 		"h1": `1 {"a":5} [7,8] x`, "h2": "2 1", "h3": "7 5 1 2; 8 5 1 1", "h4": "1; 1", "h5": "1 1 x",
 		"s1": `1 {"a":5} [7,8] x`, "s2": "2 1", "s3": "1; 9",
 	} {
-		db.expect("SELECT * FROM "+view, want)
+		db.Expect("SELECT * FROM "+view, want)
 	}
 }
 
 func TestLimits(t *testing.T) {
-	db := open(t)
-	db.expectError("SELECT "+strings.Repeat("(", 60)+"true"+strings.Repeat(" BETWEEN false AND true)", 60), "once written out")
+	db := sqltest.Embedded(t)
+	db.Fails("SELECT "+strings.Repeat("(", 60)+"true"+strings.Repeat(" BETWEEN false AND true)", 60), hiveerr.Limit, "once written out")
 
-	db.expectError("SELECT 1"+strings.Repeat(", (SELECT 1)", 501), "more than 500 subqueries")
+	db.Fails("SELECT 1"+strings.Repeat(", (SELECT 1)", 501), hiveerr.Limit, "more than 500 subqueries")
 
 	chain := []string{"c0 AS (SELECT 1 x)"}
 	for i := range 2000 {
 		chain = append(chain, fmt.Sprintf("c%d AS (SELECT x FROM c%d)", i+1, i))
 	}
-	db.expectError("WITH "+strings.Join(chain, ", ")+" SELECT * FROM c2000", "nested more than")
+	db.Fails("WITH "+strings.Join(chain, ", ")+" SELECT * FROM c2000", hiveerr.Limit, "nested more than")
 
-	db.expect("SELECT count(*) FROM (SELECT 1"+strings.Repeat(" UNION ALL SELECT 2", 1999)+") t", "2000")
-	db.expect("SELECT count(*), sum(x) FROM (VALUES (1.5)"+strings.Repeat(", (2)", 99_999)+") t (x)", "100000 199999.5")
+	db.Expect("SELECT count(*) FROM (SELECT 1"+strings.Repeat(" UNION ALL SELECT 2", 1999)+") t", "2000")
+	db.Expect("SELECT count(*), sum(x) FROM (VALUES (1.5)"+strings.Repeat(", (2)", 99_999)+") t (x)", "100000 199999.5")
+}
+
+// The answer is Hive's.
+func TestColumnsByRegularExpression(t *testing.T) {
+	const query = "SELECT `(A|b)?+.+`, t.`a.*` FROM (SELECT 1 a, 2 b, 3 ab, 4 c) t"
+	db := sqltest.Embedded(t)
+	db.Fails(query, hiveerr.NotFound, "unknown column")
+	db.Exec("SET hive.support.quoted.identifiers = none")
+	db.Expect(query, "3 4 1 3")
+	db.Fails("SELECT `z.*` FROM (SELECT 1 a) t", hiveerr.NotFound, "no column matches")
+	db.Exec("CREATE VIEW v AS SELECT `(a)?+.+` FROM (SELECT 1 a, 2 b) t")
+	db.Exec("RESET")
+	db.Expect("SELECT * FROM v", "2")
+}
+
+func TestRowsInAList(t *testing.T) {
+	db := openWithTables(t)
+	withAndWithoutRules(db, func() {
+		db.Expect("SELECT id, (k, v) IN ((2, 20), (1, 11), (3, 1), (?, ?), (7, 7)) FROM a", "1 false; 2 true; 3 false; 4 NULL; 5 false; 6 true", 5, 5)
+		db.Expect("SELECT id, (k, v) NOT IN ((NULL, 30), (1, 10), (1, NULL), (9, 9)) FROM a", "1 false; 2 true; 3 NULL; 4 NULL; 5 NULL; 6 true")
+		db.Expect("SELECT id FROM a WHERE (k, v) IN (('2', 20.0), (1, v), (5, 5.5), (9, 9))", "1; 2")
+		db.Expect("SELECT (1, 2) IN ((1, 3), (2, 2), (1, 4), (3, 2)), (1, 2) IN ((1, 3), (2, 2), (1, 2), (3, 2))", "false true")
+	})
+
+	var entries []string
+	for i := range 100_000 {
+		entries = append(entries, fmt.Sprintf("(%d, '%d')", 2*i, 3*i))
+	}
+	db.Expect("SELECT count(*) FROM "+sqltest.Numbers(30_000)+" t WHERE (n, CAST(n * 3 DIV 2 AS STRING)) IN ("+strings.Join(entries, ", ")+")", "15000")
 }

@@ -98,12 +98,15 @@ func (s *scope) selectList(written []syntax.SelectItem) (found *generator) {
 	for _, entry := range written {
 		call, _ := entry.Expr.(*syntax.Call)
 		star, _ := entry.Expr.(*syntax.Star)
-		switch {
-		case star != nil:
-			expanded := s.star(star)
+		expanded := s.matching(entry)
+		if star != nil {
+			expanded = s.star(star)
 			s.recordStar(star, expanded)
+		}
+		switch {
+		case expanded != nil:
 			for _, column := range expanded {
-				columns = append(columns, named{name: column.name, value: placed(column.value, star.At)})
+				columns = append(columns, named{name: column.name, value: placed(column.value, entry.Expr.Pos())})
 			}
 		case call != nil && isTableFunction(call):
 			if found != nil {

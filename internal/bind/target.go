@@ -86,7 +86,7 @@ func (t *target) valueFor(column types.Field, s *scope, e syntax.Expr) *expr.Exp
 }
 
 func (t *target) requireAssignable(column types.Field, from types.Type, at hiveerr.Position) {
-	if !cast.Possible(from, column.Type) {
+	if cast.Strict.Check(from, column.Type) != nil {
 		t.failIn(column.Name, at, hiveerr.New(hiveerr.Invalid, "column %s is %s, and cannot take a value of type %s", column.Name, column.Type, from))
 	}
 }

@@ -67,17 +67,27 @@ func (db DB) Exec(statement string, args ...any) int64 {
 }
 
 // Query returns each row as its values with spaces between them.
-func (db DB) Query(query string, args ...any) ([]string, error) {
+func (db DB) Query(query string, args ...any) ([]string, error) { return db.query(" ", query, args) }
+
+func (db DB) query(separator, query string, args []any) ([]string, error) {
 	rows, err := db.On.QueryContext(db.T.Context(), query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	return Lines(rows)
+	return joinCells(rows, separator)
 }
 
 // Lines reads the rest of a result set, as [DB.Query] does.
-func Lines(rows *sql.Rows) (lines []string, err error) {
+func Lines(rows *sql.Rows) ([]string, error) { return joinCells(rows, " ") }
+
+func joinCells(rows *sql.Rows, separator string) (lines []string, err error) {
+	err = EachLine(rows, separator, func(line string) { lines = append(lines, line) })
+	return lines, err
+}
+
+// EachLine is [Lines] for rows that are wanted as they come.
+func EachLine(rows *sql.Rows, separator string, use func(line string)) error {
 	names, err := rows.Columns()
 	values, targets, texts := make([]any, len(names)), make([]any, len(names)), make([]string, len(names))
 	for i := range values {
@@ -95,26 +105,32 @@ func Lines(rows *sql.Rows) (lines []string, err error) {
 				texts[i] = fmt.Sprint(v)
 			}
 		}
-		lines = append(lines, strings.Join(texts, " "))
+		use(strings.Join(texts, separator))
 	}
-	return lines, cmp.Or(err, rows.Err())
+	return cmp.Or(err, rows.Err())
 }
 
 // Rows is [DB.Query] for a query that must succeed.
 func (db DB) Rows(query string, args ...any) []string {
 	db.T.Helper()
-	lines, err := db.Query(query, args...)
+	return db.Joined(" ", query, args...)
+}
+
+// Joined is [DB.Rows] with another separator between the values.
+func (db DB) Joined(separator, query string, args ...any) []string {
+	db.T.Helper()
+	lines, err := db.query(separator, query, args)
 	if err != nil {
 		db.T.Fatalf("%.500s: %v", query, err)
 	}
 	return lines
 }
 
-// Expect checks a query's rows, which want parts by "; ". Their order counts if the query has an ORDER BY.
+// Expect checks a query's rows, which want parts by "; ". Their order counts if the outermost query has an ORDER BY.
 func (db DB) Expect(query, want string, args ...any) {
 	db.T.Helper()
 	got, wanted := db.Rows(query, args...), strings.Split(want, "; ")
-	if !strings.Contains(strings.ToUpper(query), "ORDER BY") {
+	if !isOrdered(query) {
 		slices.Sort(got)
 		slices.Sort(wanted)
 	}
@@ -123,11 +139,24 @@ func (db DB) Expect(query, want string, args ...any) {
 	}
 }
 
+func isOrdered(query string) bool {
+	last := strings.LastIndex(strings.ToUpper(query), "ORDER BY")
+	return last >= 0 && strings.Count(query[last:], ")") <= strings.Count(query[last:], "(")
+}
+
 // Fails checks that a statement gives an error with the code, whose message has the text.
 func (db DB) Fails(statement string, code hiveerr.Code, text string, args ...any) {
 	db.T.Helper()
 	if _, err := db.Query(statement, args...); !hiveerr.Is(err, code) || !strings.Contains(err.Error(), text) {
 		db.T.Errorf("%.500s\n got: %v\nwant: a %s error with %q", statement, err, code, text)
+	}
+}
+
+// Refuses is [DB.Fails] for an error of any code.
+func (db DB) Refuses(statement, text string) {
+	db.T.Helper()
+	if _, err := db.Query(statement); err == nil || !strings.Contains(err.Error(), text) {
+		db.T.Errorf("%.500s\n got: %v\nwant: an error with %q", statement, err, text)
 	}
 }
 
