@@ -12,10 +12,10 @@ const module = "github.com/hivedriver/hive"
 // layers lists the packages from the top down. One may import those of its own line and of later ones.
 // A name stands for the packages below it too, unless they are listed themselves. Any other is a leaf.
 var layers = []string{
-	"cmd examples gormhive goosehive migratehive",
+	"cmd examples gormhive goosehive migratehive internal/migration",
 	".",
 	"internal/engine",
-	"internal/ddl internal/explain internal/hs2",
+	"internal/ddl internal/temporary internal/explain internal/hs2",
 	"internal/exec internal/optimize internal/bind",
 	"internal/unnest internal/infoschema internal/window",
 	"internal/plan",
@@ -31,7 +31,7 @@ var layers = []string{
 }
 
 // forTests are packages that only tests import, and that may therefore import any other.
-var forTests = []string{"internal/testenv", "internal/tabletest", "internal/sqltest", "internal/wire/wiretest", "internal/format/formattest", "internal/format/hadoop/hadooptest"}
+var forTests = []string{"internal/testenv", "internal/tabletest", "internal/sqltest", "internal/migration/migrationtest", "internal/wire/wiretest", "internal/format/formattest", "internal/format/hadoop/hadooptest"}
 
 func layerOf(name string) int {
 	for {

@@ -80,7 +80,8 @@ type View struct {
 	Catalog   catalog.Catalog
 	Files     storage.FileSystem
 
-	version interface{ Close() } // nil in a transaction
+	version    interface{ Close() } // nil in a transaction
+	afterClose func()
 }
 
 // View returns a read-only view that has every commit that finished before the call. It does no I/O itself.
@@ -96,7 +97,13 @@ func (v *View) Close() {
 	if v.version != nil {
 		v.version.Close()
 	}
+	if v.afterClose != nil {
+		v.afterClose()
+	}
 }
+
+// AfterClose has Close call release, for what was put into Catalog or Files. It may be called once, before the view is shared.
+func (v *View) AfterClose(release func()) { v.afterClose = sync.OnceFunc(release) }
 
 // State returns what [Tx.SetState] stored under the name, or nil.
 func (v *View) State(ctx context.Context, name string) ([]byte, error) {

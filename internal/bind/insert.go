@@ -34,6 +34,9 @@ func (b *Binder) Insert(statement *syntax.Insert) (inserts []*Insert, err error)
 	}
 	var roots []*plan.Node
 	for _, written := range statement.Targets {
+		if written.Directory != nil { // the engine puts a table in its place when it runs the statement
+			fail(written.At, hiveerr.Unsupported, "INSERT OVERWRITE DIRECTORY has no plan until it runs; explain its query")
+		}
 		insert := b.target(written.Table, written.Options).insert(b.top().with(statement.With), written)
 		inserts, roots = append(inserts, insert), append(roots, &insert.Root)
 	}

@@ -16,9 +16,6 @@ import (
 
 // createTable makes a table, with the columns of its query if it has one.
 func (r *runner) createTable(s *syntax.CreateTable, queried []types.Field) (*catalog.Table, error) {
-	if s.Temporary {
-		return nil, hiveerr.New(hiveerr.Unsupported, "a TEMPORARY table is not supported; use WITH, or drop an ordinary table")
-	}
 	if _, err := r.claim(s.Name); err != nil {
 		return nil, unless(s.IfNotExists, hiveerr.AlreadyExists, err)
 	}

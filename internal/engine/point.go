@@ -128,7 +128,7 @@ func valueOf(e *expr.Expr, parameters []types.Value) types.Value {
 // lookUp answers a point query, unless the session or the table's state rules that out. The index checks the definition itself.
 func (s *Session) lookUp(r request, p *planned) (result Result, answered bool, err error) {
 	q := p.point
-	if q == nil || s.tx != nil || len(p.definitions) > 1 || q.tooLarge.Load() {
+	if q == nil || s.tx != nil || s.temporaries != nil || len(p.definitions) > 1 || q.tooLarge.Load() {
 		return result, false, nil
 	}
 	result = Result{Columns: p.columns, Zone: s.zone}

@@ -50,7 +50,7 @@ func (s *Session) end(ctx context.Context, how func(*warehouse.Tx, context.Conte
 	}
 	tx := s.tx
 	s.tx = nil
-	return how(tx.Tx, trace.With(ctx, s.Tracer))
+	return s.endTemporaryTx(ctx, how, how(tx.Tx, trace.With(ctx, s.Tracer)))
 }
 
 func errNoTransaction() error {
@@ -68,6 +68,8 @@ func (s *Session) endSavepoint(n *syntax.EndSavepoint) error {
 	switch {
 	case s.tx == nil:
 		return errNoTransaction()
+	case n.Rollback && s.temporaries != nil && s.temporaries.tx != nil:
+		return hiveerr.New(hiveerr.Unsupported, "a transaction that has changed a temporary table can be rolled back only as a whole")
 	case n.Rollback:
 		s.tx.inserts = nil
 		return s.tx.RollbackTo(n.Name)
@@ -77,6 +79,20 @@ func (s *Session) endSavepoint(n *syntax.EndSavepoint) error {
 
 // view returns what a query is to see, whatever statements follow while it is read. It must be closed.
 func (s *Session) view(r request) (*warehouse.View, error) {
+	view, err := s.permanentView(r)
+	if err != nil || s.temporaries == nil {
+		return view, err
+	}
+	undo, err := s.showTemporaries(view)
+	if err != nil {
+		view.Close()
+		return nil, err
+	}
+	view.AfterClose(undo)
+	return view, nil
+}
+
+func (s *Session) permanentView(r request) (*warehouse.View, error) {
 	if s.tx == nil {
 		return s.Warehouse.View(), nil
 	}
@@ -89,6 +105,12 @@ func (s *Session) view(r request) (*warehouse.View, error) {
 }
 
 func (s *Session) reading(ctx context.Context, read func(*warehouse.View) error) error {
+	return s.readingPermanent(ctx, func(view *warehouse.View) error {
+		return s.withTemporaries(view, func() error { return read(view) })
+	})
+}
+
+func (s *Session) readingPermanent(ctx context.Context, read func(*warehouse.View) error) error {
 	if s.tx != nil {
 		if err := s.tx.Flush(ctx); err != nil {
 			return err

@@ -43,7 +43,7 @@ func writtenValues(n *syntax.Insert) [][]syntax.Expr {
 
 // insertValues runs an insert if it is a valuesInsert.
 func (s *Session) insertValues(r request, n *syntax.Insert) (affected int64, done bool, err error) {
-	if writtenValues(n) == nil {
+	if writtenValues(n) == nil || s.temporaries != nil || writesDirectory(n) {
 		return 0, false, nil
 	}
 	var insert *valuesInsert

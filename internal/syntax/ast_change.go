@@ -11,6 +11,7 @@ type Insert struct {
 type InsertTarget struct {
 	Node
 	Table       TableName
+	Directory   *Directory // in place of Table
 	Options     []Property // /*+ OPTIONS(...) */
 	Overwrite   bool
 	Partition   PartitionSpec
@@ -19,6 +20,13 @@ type InsertTarget struct {
 	// Query gives the rows. In a multi-insert, each target's SELECT has the shared FROM as its own.
 	// DEFAULT VALUES is an empty, non-nil Columns and a [Values] of one empty row.
 	Query *Query
+}
+
+// Directory is [LOCAL] DIRECTORY 'path' [ROW FORMAT ...] [STORED AS ...].
+type Directory struct {
+	Local   bool
+	Path    string
+	Storage Storage
 }
 
 // Update is UPDATE table SET ... [WHERE ...].

@@ -103,6 +103,7 @@ type Storage struct {
 type CreateView struct {
 	definitionNode
 	Name        TableName
+	Temporary   bool
 	OrReplace   bool
 	MustExist   bool // ALTER VIEW; OrReplace is set too
 	IfNotExists bool

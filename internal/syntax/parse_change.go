@@ -48,8 +48,9 @@ func (p *parser) insertTarget() *InsertTarget {
 	target := &InsertTarget{Node: p.node()}
 	p.expect("insert")
 	target.Overwrite = p.expectAny("into", "overwrite") == "overwrite"
-	if p.at("local", "directory") || p.at("directory") && p.peek(1).kind == stringToken {
-		p.unsupported("INSERT OVERWRITE DIRECTORY")
+	if target.Overwrite && (p.at("local", "directory") || p.at("directory") && p.peek(1).kind == stringToken) {
+		target.Directory = p.directory()
+		return target
 	}
 	p.accept("table")
 	target.Table = p.tableName()
@@ -63,6 +64,19 @@ func (p *parser) insertTarget() *InsertTarget {
 		target.Partition = p.partition()
 	}
 	return target
+}
+
+func (p *parser) directory() *Directory {
+	directory := &Directory{Local: p.accept("local")}
+	p.expect("directory")
+	directory.Path, directory.Storage.Node = p.location(), p.node()
+	if p.accept("row") {
+		p.rowFormat(&directory.Storage)
+	}
+	if p.accept("stored", "as") || p.accept("using") {
+		p.fileFormat(&directory.Storage)
+	}
+	return directory
 }
 
 func (p *parser) insertSource(target *InsertTarget) {

@@ -21,11 +21,9 @@ func (p *parser) create(node definitionNode) Statement {
 	temporary := p.acceptAny("temporary", "temp")
 	p.refuseForeignObject()
 	switch {
-	case p.at("view") && temporary:
-		p.unsupported("a TEMPORARY VIEW")
 	case p.at("view"), orReplace:
 		p.expect("view")
-		return p.createView(&CreateView{definitionNode: node, OrReplace: orReplace})
+		return p.createView(&CreateView{definitionNode: node, OrReplace: orReplace, Temporary: temporary})
 	case p.at("transactional"):
 		p.unsupported("a TRANSACTIONAL (ACID) table")
 	case !temporary && p.acceptAny("database", "schema"):

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/connect"
+	"github.com/hivedriver/hive/internal/ddl"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/storage/local"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/warehouse"
+)
+
+func writesDirectory(n *syntax.Insert) bool {
+	return slices.ContainsFunc(n.Targets, func(target *syntax.InsertTarget) bool { return target.Directory != nil })
+}
+
+// insertIntoDirectories writes each directory as an external table that only the statement sees.
+func (s *Session) insertIntoDirectories(r request, tx *warehouse.Tx, n *syntax.Insert, observe observer) (int64, error) {
+	insert, session := *n, s.ddlSession(r)
+	insert.Targets = slices.Clone(n.Targets)
+	var drops []*syntax.DropTable
+	for i, target := range n.Targets {
+		if target.Directory == nil {
+			continue
+		}
+		create, err := s.directoryTable(r, tx.View(), n.With, target)
+		if err == nil {
+			err = ddl.Change(r.ctx, tx, session, create)
+		}
+		if err != nil {
+			return 0, hiveerr.From(err, hiveerr.IO).At(target.At)
+		}
+		insert.Targets[i] = &syntax.InsertTarget{Node: target.Node, Table: create.Name, Overwrite: true, Query: target.Query}
+		drops = append(drops, &syntax.DropTable{Name: create.Name})
+	}
+	r.statement = &Statement{syntax: &insert}
+	affected, err := s.insert(r, tx, &insert, observe)
+	if errors.Is(err, errEndless) {
+		return 0, hiveerr.New(hiveerr.Unsupported, "a streaming query cannot overwrite a directory")
+	}
+	for i := 0; err == nil && i < len(drops); i++ {
+		err = ddl.Change(r.ctx, tx, session, drops[i])
+	}
+	return affected, err
+}
+
+func (s *Session) directoryTable(r request, view *warehouse.View, with []syntax.CTE, target *syntax.InsertTarget) (*syntax.CreateTable, error) {
+	query, err := s.binder(r, view).Query(&syntax.Query{With: with, Body: target.Query})
+	if err != nil {
+		return nil, err
+	}
+	create := &syntax.CreateTable{Name: syntax.TableName{Name: "directory_" + strings.ToLower(rand.Text())}, External: true, Storage: target.Directory.Storage}
+	taken := map[string]bool{}
+	for i, column := range query.Root.Columns() {
+		if taken[column.Name] {
+			column.Name = "_col" + strconv.Itoa(i)
+		}
+		if taken[column.Name] = true; column.Type.Kind == types.KindVoid {
+			column.Type = types.String
+		}
+		create.Columns = append(create.Columns, syntax.ColumnDefinition{Name: column.Name, Type: column.Type})
+	}
+	if create.Location, err = s.directoryPath(target.Directory); err != nil {
+		return nil, err
+	}
+	entries, err := view.Files.List(r.ctx, create.Location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return create, nil
+	}
+	// Hive would delete them, which is how a slip in the path costs a whole tree.
+	if i := slices.IndexFunc(entries, func(entry storage.FileInfo) bool { return entry.IsDir }); i >= 0 {
+		return nil, hiveerr.New(hiveerr.Invalid, "the directory to overwrite has a folder in it; remove that, or choose another").InFile(entries[i].Path)
+	}
+	return create, err
+}
+
+func (s *Session) directoryPath(directory *syntax.Directory) (string, error) {
+	switch scheme, _, _ := storage.Split(directory.Path); {
+	case directory.Local && scheme == "":
+		return local.Path(directory.Path)
+	case directory.Local && !strings.EqualFold(scheme, "file"):
+		return "", hiveerr.New(hiveerr.Invalid, "a LOCAL DIRECTORY cannot be on %s", scheme)
+	}
+	return connect.Qualify(s.options, directory.Path)
+}
