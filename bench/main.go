@@ -35,7 +35,7 @@ func main() {
 	flag.StringVar(&s.spark, "spark", "", "a Spark Thrift Server on that metastore to compare with, as hs2://host:10000")
 	flag.StringVar(&s.chart, "chart", "", "draw the ratios to DuckDB in this SVG file")
 	flag.BoolVar(&s.peak, "peak", true, "measure peak memory, in a run that is not timed")
-	flag.Float64Var(&s.scale, "scale", 1, "the scale factor of TPC-H and TPC-DS")
+	flag.Float64Var(&s.scale, "scale", 1, "the scale factor of TPC-H and TPC-DS, and of the tables for -random")
 	flag.IntVar(&s.runs, "runs", 5, "timed runs of each workload, after one that is compared; the fastest counts")
 	flag.BoolVar(&s.explain, "explain", false, "print the driver's EXPLAIN ANALYZE of each query; with -random, why DuckDB refused one")
 	only := flag.String("only", "", "a regular expression for the workloads to run, such as tpch/ or scan/")

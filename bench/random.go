@@ -51,21 +51,21 @@ func (t *randomTally) compare(s settings, first, end uint64) error {
 	}
 	defer duck.Pool.Close()
 	duck.Pool.SetMaxOpenConns(1) // which keeps its pragmas
+	data := randomsql.NewData(first/queriesPerData, max(1, int(s.scale)))
 	for _, db := range []randomsql.Database{ours, duck} {
-		if err := execute(db.Pool, randomsql.Setup(first/queriesPerData, db.Dialect)...); err != nil {
+		if err := execute(db.Pool, data.Setup(db.Dialect)...); err != nil {
 			return err
 		}
 	}
 	for seed := first; seed < end; seed++ {
-		t.compareOne(seed, ours, duck, s.explain)
+		t.compareOne(seed, data.Query(seed), ours, duck, s.explain)
 	}
 	return nil
 }
 
-func (t *randomTally) compareOne(seed uint64, ours, duck randomsql.Database, verbose bool) {
+func (t *randomTally) compareOne(seed uint64, query *randomsql.Query, ours, duck randomsql.Database, verbose bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
-	query := randomsql.New(seed)
 	want, err := query.Run(ctx, duck)
 	if err != nil {
 		if t.refused++; verbose {

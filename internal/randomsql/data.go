@@ -67,7 +67,7 @@ var fields = []field{
 	}},
 	{"d", "DATE", date, 90, func(n int) string { return epoch.AddDate(0, 0, n*(1+n/20*30)).Format("DATE '2006-01-02'") }},
 	{"t", "TIMESTAMP", timestamp, 0, func(n int) string {
-		return epoch.Add(time.Duration(n)*12*time.Hour + time.Duration(n%3/2)*1500*time.Millisecond).Format("TIMESTAMP '2006-01-02 15:04:05.999'")
+		return epoch.AddDate(0, 0, n/2).Add(time.Duration(n%2)*12*time.Hour + time.Duration(n%3/2)*1500*time.Millisecond).Format("TIMESTAMP '2006-01-02 15:04:05.999'")
 	}},
 	{"b", "BOOLEAN", boolean, 2, func(n int) string { return strconv.FormatBool(n == 0) }},
 	{"p", "INT", integer, 4, strconv.Itoa}, // last, so that it can be a partition key
@@ -82,21 +82,35 @@ type table struct {
 	partitioned bool
 }
 
-var tables = []table{
-	{"t0", 0, 0, 1, false},
-	{"t1", 1, 1, 4, false},
-	{"t2", 7, 1, 8, false},
-	{"t3", 20, 3, 12, true},
-	{"t4", 45, 2, 30, false},
-	{"t5", 120, 6, 60, true},
-	{"t6", 2500, 1, 2500, false},
-	{"t7", 12000, 3, 6000, true},
+// Data is a set of tables, t0 to t7 in order of size.
+type Data struct {
+	seed   uint64
+	scale  int
+	tables []table
+}
+
+// fewRows is the size of the smallest table that has several.
+const fewRows = 7
+
+// NewData returns the tables that the seed stands for. The largest has 12,000 rows for each unit of scale.
+// Above a scale of 1, all queries are of the kind that joins and groups large tables.
+func NewData(seed uint64, scale int) Data {
+	return Data{seed, scale, []table{
+		{"t0", 0, 0, 1, false},
+		{"t1", 1, 1, 4, false},
+		{"t2", fewRows, 1, 8, false},
+		{"t3", 20, 3, 12, true},
+		{"t4", 45, 2, 30, false},
+		{"t5", 120, 6, 60, true},
+		{"t6", 2500 * scale, max(1, scale/4), 2500 * scale, false},
+		{"t7", 12000 * scale, max(3, scale), 6000 * scale, true},
+	}}
 }
 
 // Setup returns the statements that make and fill the tables. Each INSERT is meant to make files of its own.
-func Setup(seed uint64, dialect Dialect) (statements []string) {
-	random := rand.New(rand.NewPCG(seed, 1))
-	for _, t := range tables {
+func (d Data) Setup(dialect Dialect) (statements []string) {
+	random := rand.New(rand.NewPCG(d.seed, 1))
+	for _, t := range d.tables {
 		statements = append(statements, t.create(dialect))
 		columns := make([]func(row int) string, len(fields))
 		for i, f := range fields {
@@ -118,8 +132,8 @@ func Setup(seed uint64, dialect Dialect) (statements []string) {
 }
 
 // Copy returns the statements that copy the tables from a database into the current one, with clauses such as STORED AS.
-func Copy(database, storage string) (statements []string) {
-	for _, t := range tables {
+func (d Data) Copy(database, storage string) (statements []string) {
+	for _, t := range d.tables {
 		statements = append(statements, t.create(Hive)+" "+storage)
 		for file := range t.files {
 			statements = append(statements, fmt.Sprintf("INSERT INTO %s SELECT * FROM %s.%[1]s WHERE id %% %[3]d = %d", t.name, database, t.files, file))

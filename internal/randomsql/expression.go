@@ -42,7 +42,7 @@ var operations = map[kind][]operation{
 	sparse: {{"i", "CAST({0} AS BIGINT)", ""}, {"i", "(CAST({0} AS BIGINT) * 1000003)", ""}, {"h", "({0} DIV 1024)", "({0} // 1024)"}},
 	decimal: {
 		{"mm", "({0} + {1})", ""}, {"mm", "({0} - {1})", ""}, {"m", "CAST({0} * 0.3 AS DECIMAL(28,2))", ""}, {"m", "abs({0})", ""},
-		{"mi", "CAST({0} * CAST({1} % 10 AS DECIMAL(2,0)) AS DECIMAL(30,3))", ""}, {"m", "round({0}, 1)", ""}, {"i", "CAST({0} AS DECIMAL(18,1))", ""},
+		{"mi", "CAST({0} * CAST({1} % 10 AS DECIMAL(2,0)) AS DECIMAL(30,3))", ""}, {"m", "CAST(round({0}, 1) AS DECIMAL(30,1))", ""}, {"i", "CAST({0} AS DECIMAL(18,1))", ""},
 	},
 	double: {{"ff", "({0} + {1})", ""}, {"fi", "({0} - {1})", ""}, {"f", "({0} * 2)", ""}, {"i", "({0} / 4)", ""}, {"f", "abs({0})", ""}},
 	word: {
@@ -245,6 +245,9 @@ func (s scope) aggregate(k kind, mayBeDistinct bool) *part {
 		name = "sum"
 	}
 	argument := s.value(of, 1)
+	if name == "sum" && k == decimal { // DuckDB's has 38 digits, so whatever is mixed with it is rounded to its scale
+		argument = text("({0} + 0.0000)", argument)
+	}
 	if mayBeDistinct && s.chance(20) {
 		argument = text("DISTINCT {0}", argument).or(argument)
 	} else if name == "count" && s.chance(50) {
@@ -288,15 +291,15 @@ func (s scope) window(k kind) *part {
 		}
 		return over(text(call+")", s.value(k, 0)), total, s.frame("ROWS", "%d"))
 	case roll < 72 && s.identity != nil:
-		return over(s.aggregate(k, false), total, s.frame("ROWS", "%d"))
+		return over(s.aggregate(k, s.rows < 500), total, s.frame("ROWS", "%d"))
 	case roll < 84:
 		by, offset := pick(s.generator, integer, integer, decimal, double, date, timestamp), "%d"
 		if by == date || by == timestamp {
 			offset = "INTERVAL '%d' DAY"
 		}
-		return over(s.aggregate(k, false), []*part{text("{0}"+s.direction(), s.value(by, 0))}, s.frame("RANGE", offset))
+		return over(s.aggregate(k, s.rows < 500), []*part{text("{0}"+s.direction(), s.value(by, 0))}, s.frame("RANGE", offset))
 	case roll < 88:
-		return over(s.aggregate(k, false), keys, " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
+		return over(s.aggregate(k, s.rows < 500), keys, " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
 	case roll < 93:
 		return over(s.aggregate(k, true), keys, "")
 	}

@@ -20,13 +20,13 @@ func (g *generator) alias() string {
 
 // table returns one of at most so many rows. The larger ones are the likelier.
 func (g *generator) table(most int) relation {
-	fitting := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return t.rows > most })
+	fitting := slices.DeleteFunc(slices.Clone(g.tables), func(t table) bool { return t.rows > most })
 	if len(fitting) > 2 && g.chance(92) {
 		fitting = fitting[max(2, len(fitting)-pick(g, 2, 4)):]
 	}
 	t, alias := pick(g, fitting...), g.alias()
 	r := relation{sql: textf("%s %s", t.name, alias), rows: t.rows, identity: []*part{text(alias + ".id")}}
-	for _, smaller := range tables[1:] {
+	for _, smaller := range g.tables[1:] {
 		if smaller.rows < t.rows {
 			r.sql.or(textf("%s %s", smaller.name, alias))
 		}
@@ -94,7 +94,7 @@ func (g *generator) equality(left, right relation, most int) (*part, int) {
 }
 
 func (g *generator) join(b bounds, left relation) relation {
-	if narrow := b; b.depth > 0 && left.rows*tables[2].rows <= b.most && g.chance(8) {
+	if narrow := b; b.depth > 0 && left.rows*fewRows <= b.most && g.chance(8) {
 		narrow.most, narrow.depth, narrow.repeats = b.most/max(1, left.rows), b.depth-1, b.repeats*max(1, left.rows)
 		narrow.outer = slices.Concat(left.columns, b.outer)
 		right := g.named("LATERAL ({0})", g.query(narrow, g.kinds()))

@@ -9,19 +9,20 @@ import (
 	"strings"
 )
 
-// Query is a query of the tables that [Setup] makes.
+// Query is a query of the tables of a [Data].
 type Query struct {
 	root    *part
 	ordered bool
 }
 
-// New returns the query that the seed stands for.
-func New(seed uint64) *Query {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 2))}
-	b := bounds{most: pick(g, 150, 2000, 2000, 40_000), depth: pick(g, 0, 1, 1, 2, 2, 3), repeats: 1}
-	if g.most = b.most; b.most > 2000 {
-		b.depth = min(b.depth, 1)
+// Query returns the query that the seed stands for.
+func (d Data) Query(seed uint64) *Query {
+	g := &generator{Data: d, Rand: rand.New(rand.NewPCG(seed, 2))}
+	b := bounds{most: pick(g, 150, 2000, 2000), depth: pick(g, 0, 1, 1, 2, 2, 3), repeats: 1}
+	if g.chance(30) || d.scale > 1 {
+		b.most, b.depth = 40_000*d.scale, g.IntN(2)
 	}
+	g.most = b.most
 	var definitions []*part
 	for range pick(g, 0, 0, 0, 0, 1, 2) {
 		cte, name := g.query(bounds{most: b.most, depth: b.depth / 2, repeats: 1}, g.kinds()), g.alias()
@@ -51,6 +52,7 @@ func (q *Query) SQL(dialect Dialect) (string, []any) {
 }
 
 type generator struct {
+	Data
 	*rand.Rand
 	most    int // rows of any one relation
 	aliases int

@@ -16,6 +16,7 @@ import (
 var (
 	count = flag.Uint64("queries", 120, "how many random queries to run; a quarter as many with -short")
 	first = flag.Uint64("seed", 0, "the seed of the tables and of the first query")
+	scale = flag.Int("scale", 1, "the largest table's rows, in units of 12,000")
 )
 
 // formats holds the storage of each copy of the tables. Small pages and strides give filters something to skip.
@@ -26,10 +27,10 @@ var formats = map[string]string{
 }
 
 func TestSettingsChangeNoAnswer(t *testing.T) {
-	dir := testenv.Embedded(t)
-	db := sqltest.Open(t, dir, randomsql.Setup(*first, randomsql.Hive)...)
+	dir, data := testenv.Embedded(t), randomsql.NewData(*first, *scale)
+	db := sqltest.Open(t, dir, data.Setup(randomsql.Hive)...)
 	for name, storage := range formats {
-		for _, statement := range append([]string{"CREATE DATABASE " + name, "USE " + name}, randomsql.Copy("default", storage)...) {
+		for _, statement := range append([]string{"CREATE DATABASE " + name, "USE " + name}, data.Copy("default", storage)...) {
 			db.Exec(statement)
 		}
 	}
@@ -45,9 +46,9 @@ func TestSettingsChangeNoAnswer(t *testing.T) {
 		queries /= 4
 	}
 	for seed := *first; seed < *first+queries; seed++ {
-		want, err := randomsql.New(seed).Run(t.Context(), reference)
+		want, err := data.Query(seed).Run(t.Context(), reference)
 		if err != nil {
-			text, _ := randomsql.New(seed).SQL(randomsql.Hive)
+			text, _ := data.Query(seed).SQL(randomsql.Hive)
 			t.Errorf("seed %d: %s: %v", seed, text, err)
 			continue
 		}
@@ -57,7 +58,7 @@ func TestSettingsChangeNoAnswer(t *testing.T) {
 			"database=orc&threads=3&batch_size=" + fmt.Sprint([]int{3, 61, 700}[seed%3]),
 			"database=text&threads=4&planner.disabled_rules=" + someRules(seed%32),
 		} {
-			if err := randomsql.New(seed).Check(t.Context(), open(options), reference, want); err != nil {
+			if err := data.Query(seed).Check(t.Context(), open(options), reference, want); err != nil {
 				t.Errorf("seed %d with %s: %v", seed, options, err)
 				break
 			}
@@ -72,15 +73,15 @@ func someRules(seed uint64) string {
 }
 
 func TestADisagreementIsFoundAndShrunk(t *testing.T) {
-	dir := testenv.Embedded(t)
-	db := sqltest.Open(t, dir, randomsql.Setup(0, randomsql.Hive)...)
-	for _, statement := range append([]string{"CREATE DATABASE lossy", "USE lossy"}, randomsql.Copy("default", "")...) {
+	dir, data := testenv.Embedded(t), randomsql.NewData(0, 1)
+	db := sqltest.Open(t, dir, data.Setup(randomsql.Hive)...)
+	for _, statement := range append([]string{"CREATE DATABASE lossy", "USE lossy"}, data.Copy("default", "")...) {
 		db.Exec(statement)
 	}
 	db.Exec("DELETE FROM t4 WHERE id < 20")
 	whole, lossy := randomsql.Database{Pool: sqltest.Open(t, dir).Pool}, randomsql.Database{Pool: sqltest.Open(t, dir+"?database=lossy").Pool}
 	for seed := range uint64(100) {
-		query := randomsql.New(seed)
+		query := data.Query(seed)
 		before, _ := query.SQL(randomsql.Hive)
 		want, err := query.Run(t.Context(), whole)
 		testenv.Must(t, err)

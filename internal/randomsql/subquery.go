@@ -7,7 +7,7 @@ const maxPairs = 40_000
 
 // inner returns the bounds of a subquery, which is correlated if the clause has few enough rows for that.
 func (s scope) inner() bounds {
-	if s.rows*tables[2].rows > maxPairs || s.chance(25) {
+	if s.rows*fewRows > maxPairs || s.chance(25) {
 		return bounds{most: s.most, depth: s.depth - 1, repeats: 1}
 	}
 	return s.correlated()
@@ -22,7 +22,7 @@ func (s scope) correlated() bounds {
 func (s scope) keyed() (*part, scope) {
 	from := s.table(s.most)
 	inside := scope{generator: s.generator, columns: from.columns, rows: from.rows}
-	key, _ := s.equality(relation{columns: s.columns, rows: s.rows}, from, 4*maxPairs)
+	key, _ := s.equality(relation{columns: s.columns, rows: s.rows}, from, 4*max(maxPairs, s.most))
 	if key == nil || s.chance(50) && s.rows*from.rows < maxPairs {
 		return nil, inside
 	}
