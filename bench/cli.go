@@ -17,7 +17,7 @@ var commandWorkloads = []workload{
 	{"export-csv", exportCSV},
 }
 
-const lineitemSummary = "SELECT l_returnflag, count(*), sum(l_partkey), CAST(sum(l_extendedprice) AS DECIMAL(38,2)), max(l_comment), min(l_shipdate) FROM %s GROUP BY l_returnflag"
+const lineitemSummary = "SELECT l_returnflag, count(*), sum(l_partkey), sum(CAST(l_extendedprice AS DECIMAL(18,2))), max(l_comment), min(l_shipdate) FROM %s GROUP BY l_returnflag"
 
 // hivesql returns a function that runs the program on a warehouse of its own. It builds the program once.
 func (e *engines) hivesql() (run func(args ...string) error, warehouse string, err error) {

@@ -61,6 +61,11 @@ Without one, hivesql uses HIVE_DSN, then the site files in HIVE_CONF_DIR or HADO
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+func isPipe(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
+}
+
 func (f *runFlags) chooseFormat() (string, error) {
 	switch extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(f.output), ".")); {
 	case f.format != "":
@@ -88,7 +93,10 @@ func checkFormat(format string, toTerminal bool) error {
 }
 
 func (f *runFlags) run(ctx context.Context, dsn string) (err error) {
-	r := &runner{destination: &destination{path: f.output}, timing: f.timing, status: newStatusLine()}
+	r := &runner{destination: &destination{path: f.output}, timing: f.timing}
+	if f.output != "" || !isPipe(os.Stdout) { // whose reader, such as a pager, may be using the terminal
+		r.status = newStatusLine()
+	}
 	if r.variables, err = parsePairs("--hivevar", f.variables); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ func Split(script string) iter.Seq[Piece] {
 		start := -1
 		for t := range scriptTokens(script) {
 			switch {
+			case t.kind == endToken:
 			case !t.is(";"):
 				if start < 0 {
 					start, piece.At = t.Start, t.at
@@ -67,6 +68,7 @@ const (
 )
 
 // scriptTokens gives the tokens of a script. As in the parser, what follows SET need not be SQL.
+// The end is a token only if a hint comes before it.
 func scriptTokens(script string) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		p := &parser{lexer: newLexer(script)}
@@ -94,6 +96,9 @@ func scriptTokens(script string) iter.Seq[token] {
 			}
 			first, afterSet = p.token.is(";"), first && p.token.is("set")
 			p.token = p.lexer.next()
+		}
+		if p.token.hint != nil {
+			yield(p.token)
 		}
 	}
 }

@@ -197,7 +197,7 @@ func (f *csvFile) add(b *block, cells []cell, line int, seen *oddities) error {
 		seen.emptyRow.offer(line, nil)
 		return nil
 	case len(cells) < f.least:
-		return badInput("line %d has %d fields where %d are expected, and starts with %s; if the rows end above it, use --last-line %d",
+		return badInput("line %d has only %d of the %d fields, and starts with %s; if the rows end above it, use --last-line %d",
 			line, len(cells), f.least, excerpt(b.text(cells[0])), line-1)
 	case len(cells) > width && slices.ContainsFunc(cells[width:], hasValue):
 		return badInput("line %d has %d fields where %d are expected; a value that holds %q needs quotes", line, len(cells), width, f.separator)

@@ -129,7 +129,7 @@ func checkObject(data []byte, start, line int) (end int, err error) {
 	case end < 0:
 		return 0, badInput("the object on line %d, %s, is not closed", line, firstLine())
 	case !gjson.ValidBytes(data[start:end]):
-		return 0, badInput("the object on line %d, %s, is not valid JSON: %v", line, firstLine(), json.Unmarshal(data[start:end], &struct{}{}))
+		return 0, badInput("the object on line %d is not valid JSON: %v, in %s", line, json.Unmarshal(data[start:end], &struct{}{}), firstLine())
 	}
 	return end, nil
 }

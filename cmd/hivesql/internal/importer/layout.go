@@ -25,7 +25,9 @@ type row struct {
 	allQuoted     bool
 }
 
-func (r row) String() string { return excerpt([]byte(strings.Join(r.fields, " | "))) }
+func (r row) String() string {
+	return excerpt([]byte(strings.Join(slices.DeleteFunc(slices.Clone(r.fields), func(field string) bool { return field == "" }), " | ")))
+}
 
 // sample is the first rows of a file, in one dialect.
 type sample struct {
@@ -100,7 +102,7 @@ func (j *job) sample(d dialect, in *input, offset, line int) *sample {
 		data = data[:offset+d.cut(bytes.TrimSuffix(data[offset:], []byte("\r")))]
 	}
 	scan := scanner{dialect: &d, data: data, at: offset, line: line, seen: &oddities{}}
-	widths, gap := map[int]int{}, false
+	gap := false
 	for scan.at < len(data) && len(s.rows)+s.broken < sampledRows && (j.LastLine == 0 || scan.line <= j.LastLine) {
 		r := row{line: scan.line, offset: scan.at, afterGap: gap}
 		cells, err := scan.record(nil)
@@ -117,11 +119,27 @@ func (j *job) sample(d dialect, in *input, offset, line int) *sample {
 		}
 		r.nextLine, r.end, r.allQuoted = scan.line, scan.at, scan.quoted == len(cells)
 		s.rows = append(s.rows, r)
-		if widths[len(cells)]++; widths[len(cells)] > s.agree || widths[len(cells)] == s.agree && len(cells) > s.width {
-			s.width, s.agree = len(cells), widths[len(cells)]
+	}
+	s.findWidth()
+	return s
+}
+
+// findWidth does not let the lines of a long title outvote a short table.
+func (s *sample) findWidth() {
+	rows, isSingle := s.rows, func(r row) bool { return len(r.fields) == 1 }
+	for len(rows) > 0 && isSingle(rows[0]) {
+		rows = rows[1:]
+	}
+	if len(rows) < 2 || slices.ContainsFunc(rows, isSingle) {
+		rows = s.rows
+	}
+	counts := map[int]int{}
+	for _, r := range rows {
+		width := len(r.fields)
+		if counts[width]++; counts[width] > s.agree || counts[width] == s.agree && width > s.width {
+			s.width, s.agree = width, counts[width]
 		}
 	}
-	return s
 }
 
 // beats prefers the separator that cuts most rows into the same number of fields. Of equals, the rarer in text comes first.
@@ -184,7 +202,8 @@ func (s *sample) findHeader(columns []types.Field, dataLineGiven bool) (int, err
 		switch {
 		case dataLineGiven, slices.Equal(r.fields, header.fields), !headsTypedValues(r, below[i+1:]):
 		case i == 0:
-			return 0, badInput("lines %d and %d, %v, both look like headers; use --header-line %[2]d if the names are on the second, or --data-line %[4]d if it holds units",
+			return 0, badInput("lines %d and %d, %v, both look like headers; "+
+				"use --header-line %[2]d if the second has the names, --data-line %[4]d if it has units, or --header-line %[1]d if it has values",
 				header.line, r.line, r, r.nextLine)
 		case r.afterGap && !named && r.filled >= header.filled:
 			return 0, badInput("the header may be line %d, %v, or line %d, %v; say which with --header-line", header.line, header, r.line, r)
@@ -256,9 +275,9 @@ func classBelow(rows []row, position int) class {
 func headsTypedValues(r row, below []row) bool {
 	heads := false
 	for i, field := range r.fields {
-		switch classOf(field) {
-		case absent:
-		case plainText:
+		switch c := classOf(field); {
+		case c == absent:
+		case c == plainText && !startsAsNumber.MatchString(field):
 			under := classBelow(below, i)
 			heads = heads || under != absent && under != plainText
 		default:
@@ -268,7 +287,10 @@ func headsTypedValues(r row, below []row) bool {
 	return heads
 }
 
-var year = regexp.MustCompile(`^(19|20)\d\d$`)
+var (
+	startsAsNumber = regexp.MustCompile(`^[-+(\p{Sc}]*\d`)
+	year           = regexp.MustCompile(`^(19|20)\d\d$`)
+)
 
 // resemblesValues reports whether a row has a number, date or truth value above others of its kind. Years may be names.
 func resemblesValues(r row, below []row) bool {

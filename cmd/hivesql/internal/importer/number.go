@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 
+	"golang.org/x/text/width"
+
 	"github.com/hivedriver/hive/internal/decimal"
 )
 
@@ -98,6 +100,9 @@ func (b *numberBuffer) appendGroups(text []byte, mark byte) (rest []byte, separa
 
 // parse reads a number whose decimal mark is a point or a comma.
 func (b *numberBuffer) parse(text []byte, mark byte) (n number, ok bool) {
+	if len(text) > 0 && text[0] == "\uff10"[0] { // perhaps a full-width digit or sign
+		text = width.Narrow.Bytes(text)
+	}
 	text, negative, oddSign := cutSign(text)
 	if b.text = b.text[:0]; negative {
 		b.text = append(b.text, '-')

@@ -119,8 +119,8 @@ func (p *planner) readParts(r *reading, column *profile) error {
 
 var (
 	shortYear = regexp.MustCompile(`^"\d\d?[-/.](\d\d?|[A-Za-z]{3})[-/.]\d\d[" ]`)
-	// nearNumber matches, in an excerpt, a number with a unit or an odd sign, or in digits of another script.
-	nearNumber = regexp.MustCompile(`^"([-(]?\p{Sc} ?[-\d.,]+\)?|-?\d[\d.,]*( ?[%\p{Sc}]| \pL{1,3})|[\x{ff0d}-\x{ff19}]+)"$`)
+	// nearNumber matches, in an excerpt, a number with a currency or a unit.
+	nearNumber = regexp.MustCompile(`^"([-(]?\p{Sc} ?[-\d.,]+\)?|-?\d[\d.,]*( ?[%\p{Sc}]| \pL{1,3}))"$`)
 	dateWord   = regexp.MustCompile(`(^|_)(date|day|datum|time|timestamp|at|on)$|^date`)
 )
 
@@ -129,6 +129,7 @@ func (p *planner) infer(r *reading, column *profile) error {
 	switch usual, other := column.usual(); {
 	case usual == absent:
 		r.blank = true
+		p.notes.add("column %s is STRING, because it has no value to tell a type by", r.path)
 	case usual == plainText:
 		p.explainText(r, column)
 	case other.seen():
@@ -185,7 +186,7 @@ func (p *planner) inferNumber(r *reading, column *profile) error {
 	switch fitsDecimal := digits <= types.MaxPrecision && !n.notFinite; {
 	case n.misfit.seen():
 		p.notes.add("column %s is STRING, because %v, which is no number if the decimal mark is %q", r.path, n.misfit, r.mark)
-	case fitsDecimal && n.scale == 0 && !n.notInt:
+	case fitsDecimal && n.scale <= 1 && !n.notInt: // programs write whole numbers as 12.0, but 12.00 is a price
 		r.typ = types.BigInt
 	case !n.inexact && (!fitsDecimal || n.scale > maxDecimalScale):
 		r.typ = types.Double

@@ -68,15 +68,16 @@ type profile struct {
 
 // numbers sums up numbers.
 type numbers struct {
-	misfit                     example // a number only with the other mark
-	whole, scale               int
-	notFinite, inexact, notInt bool
+	misfit             example // a number only with the other mark
+	whole, scale       int
+	notFinite, inexact bool
+	notInt             bool // some number is not a value of BIGINT
 }
 
 func (s *numbers) add(n number) {
 	s.whole, s.scale, s.notFinite = max(s.whole, n.whole), max(s.scale, n.scale), s.notFinite || !n.finite
 	s.inexact = s.inexact || !n.fitsDouble()
-	if n.whole > decimal.MaxNarrowDigits && !s.notInt {
+	if s.notInt = s.notInt || n.needed > 0; n.whole > decimal.MaxNarrowDigits && !s.notInt {
 		_, fits := n.integer()
 		s.notInt = !fits
 	}
@@ -96,7 +97,7 @@ const (
 )
 
 func (p *profile) add(v value, line int, buffer *numberBuffer) {
-	if v.form == null || p.count[plainText] > enoughText {
+	if v.form == null || p.count[plainText] > enoughText && p.point.whole+p.comma.whole == 0 { // 007 is text, but may be declared a number
 		return
 	}
 	c := p.classify(v, line, buffer)

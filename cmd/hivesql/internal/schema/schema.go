@@ -4,6 +4,7 @@ package schema
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hivedriver/hive/types"
 )
@@ -17,14 +18,14 @@ func Names(fields []types.Field) []string {
 	return names
 }
 
-// Storable returns the type with STRING in place of whatever a table cannot hold: VOID and the intervals.
+// Storable returns the type as a table can have it: with fields in lower case, and STRING in place of VOID and the intervals.
 func Storable(t types.Type) types.Type {
 	if t.Kind == types.KindVoid || t.Kind == types.KindIntervalDayTime || t.Kind == types.KindIntervalYearMonth {
 		return types.String
 	}
 	t.Fields = slices.Clone(t.Fields)
 	for i := range t.Fields {
-		t.Fields[i].Type = Storable(t.Fields[i].Type)
+		t.Fields[i] = types.Field{Name: strings.ToLower(t.Fields[i].Name), Type: Storable(t.Fields[i].Type)}
 	}
 	return t
 }

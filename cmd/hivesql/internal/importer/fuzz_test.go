@@ -1,0 +1,134 @@
+package importer
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"math/big"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hivedriver/hive/internal/cast"
+)
+
+func scanAll(d dialect, text string) (records [][]string, ends []int, err error) {
+	s := scanner{dialect: &d, data: []byte(text), line: 1, seen: &oddities{}}
+	for s.at < len(s.data) {
+		cells, err := s.record(nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		var fields []string
+		for _, c := range cells {
+			fields = append(fields, string(s.data[c.Start:c.Start+c.Len]))
+		}
+		if ends = append(ends, s.at); len(cells) > 1 || hasValue(cells[0]) {
+			records = append(records, fields)
+		}
+	}
+	return records, ends, nil
+}
+
+func FuzzCSV(f *testing.F) {
+	f.Add("a,\"b\n\"\"c\",\n\n\"\",longer than eight\n", 9)
+	f.Add("5\" pipe, \"x\r\ny\" \r\nz\r", 15)
+	f.Fuzz(func(t *testing.T, text string, cutAt int) {
+		d := dialect{separator: ',', quotes: true}
+		records, ends, err := scanAll(d, text)
+		if cutAt >= 0 && cutAt <= len(text) && err == nil {
+			if end := d.cut(bytes.TrimSuffix([]byte(text[:cutAt]), []byte("\r"))); end > 0 && !slices.Contains(ends, end) && text[end-1] != '\r' {
+				t.Errorf("the cut at %d is within a record; they end at %v", end, ends)
+			}
+		}
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.FieldsPerRecord = -1
+		if want, theirErr := reader.ReadAll(); theirErr == nil && !strings.Contains(text, "\r") && (err != nil || !slices.EqualFunc(records, want, slices.Equal)) {
+			t.Errorf("got %q, %v; encoding/csv gives %q", records, err, want)
+		}
+	})
+}
+
+func FuzzLayout(f *testing.F) {
+	f.Add("Title\n\na;b;\n1,5;\"x\";\n")
+	f.Add("sep=,\n,,\n\"a\"b\n1\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := new(job).findLayout(&input{head: []byte(text), whole: true}, nil, new(notes))
+		if err == nil && (len(file.names) == 0 || file.offset > len(text) || file.line < 2) {
+			t.Errorf("the layout is %+v", file)
+		}
+	})
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add(`{"a":"x\"}\u00e9\ud83d\ude00", "b" : [1,{"c":null}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var want map[string]any
+		valid := utf8.ValidString(text) && json.Unmarshal([]byte(text), &want) == nil && len(want) == 1 && !strings.Contains(strings.ToLower(text), `\ud`)
+		file := newJSONFile([]byte(text), 0)
+		if end := file.cut([]byte(text)); end > len(text) {
+			t.Fatalf("the cut at %d is past the end", end)
+		}
+		_ = file.newSplitter(nil)(chunk{data: []byte(text), line: 1, last: true}, func(b *block) error {
+			for i := range b.columns {
+				new(survey).add(b, i, &numberBuffer{})
+			}
+			for _, value := range want {
+				if s, isString := value.(string); valid && isString && string(b.text(b.columns[0][0])) != s {
+					t.Errorf("got %q; encoding/json gives %q", b.text(b.columns[0][0]), s)
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func FuzzNumber(f *testing.F) {
+	for _, text := range []string{"-12.50", "1,234.5e-3", "(0.001)", "1e+20", "0.30000000000000004", "0"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		n, ok := new(numberBuffer).parse([]byte(text), '.')
+		if unscaled, scale, plain := plainNumber([]byte(text), '.'); plain {
+			want, _ := new(big.Rat).SetString(text)
+			if !ok || n.code || n.scale != scale || want.Cmp(new(big.Rat).SetFrac(big.NewInt(unscaled), power(scale))) != 0 {
+				t.Errorf("got %d at scale %d, and %+v", unscaled, scale, n)
+			}
+		}
+		if !ok || !n.finite {
+			return
+		}
+		exact, _ := new(big.Rat).SetString(string(n.text))
+		if want, plain := new(big.Rat).SetString(text); plain && want.Cmp(exact) != 0 {
+			t.Errorf("got %s", n.text)
+		}
+		if !new(big.Rat).Mul(exact, new(big.Rat).SetInt(power(n.needed))).IsInt() || exact.Abs(exact).Cmp(new(big.Rat).SetInt(power(n.whole))) >= 0 {
+			t.Errorf("%s needs more than %d and %d digits", n.text, n.whole, n.needed)
+		}
+		n.fitsDouble()
+	})
+}
+
+func power(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
+
+func FuzzMoment(f *testing.F) {
+	f.Add(int32(19797), "15 Mar 2024, 1:05 PM")
+	f.Add(int32(-719162), "2024-02-30T00:00Z")
+	f.Fuzz(func(t *testing.T, day int32, text string) {
+		m, ok := parseMoment([]byte(text))
+		if iso := isoDay([]byte(text)); iso != noDay && (!ok || m.day(UnknownOrder) != iso) {
+			t.Errorf("got %+v, want day %d", m, iso)
+		}
+		date := time.Unix(int64(day)*86400, 0).UTC()
+		if date.Year() < 1 || date.Year() > 9999 {
+			return
+		}
+		for layout, order := range map[string]DateOrder{"2006/01/02": UnknownOrder, "2.1.2006": DayFirst, "01-02-2006": MonthFirst, "January 2, 2006": DayFirst, "02-Jan-2006": MonthFirst} {
+			if m, ok := parseMoment([]byte(date.Format(layout))); !ok || m.day(order) != int64(day) {
+				t.Errorf("%s is read as %s", date.Format(layout), cast.AppendDate(nil, m.day(order)))
+			}
+		}
+	})
+}
