@@ -14,6 +14,7 @@ type Caster struct {
 	mode     Mode
 	convert  conversion // nil if the values stay as they are
 	children []*Caster
+	places   []uint32 // of the children's results
 
 	view, flat, out, encoded vector.Vector
 	alias, aliasDict         vector.Vector // share another's buffers, so they are never reset
@@ -30,7 +31,7 @@ type conversion func(out, in *vector.Vector)
 
 // New returns a caster, or the error of [Check].
 func New(from, to types.Type, mode Mode) (*Caster, error) {
-	if err := Check(from, to); err != nil {
+	if err := mode.Check(from, to); err != nil {
 		return nil, err
 	}
 	return newCaster(from, to, mode), nil
@@ -41,9 +42,9 @@ func newCaster(from, to types.Type, mode Mode) *Caster {
 	switch {
 	case Unchanged(from, to), from.Kind == types.KindVoid:
 	case from.IsNested():
-		c.convert = c.convertNested
+		c.convert, c.places = c.convertNested, mode.places(from, to)
 		for i, field := range from.Fields {
-			c.children = append(c.children, newCaster(field.Type, to.Fields[i].Type, mode))
+			c.children = append(c.children, newCaster(field.Type, to.Fields[c.places[i]].Type, mode))
 		}
 	default:
 		c.convert = primitiveConversion(from, to, mode)
@@ -65,7 +66,7 @@ func (c *Caster) Cast(in *vector.Vector, rows []uint32) (*vector.Vector, error) 
 		rows = vector.Sequence(in.Len)
 	}
 	for _, row := range rows {
-		if err := findFailure(in, int(row), out, int(row)); err != nil {
+		if err := c.findFailure(in, int(row), out, int(row)); err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +148,7 @@ func (c *Caster) convertNested(out, in *vector.Vector) {
 	copy(out.Spans, in.Spans)
 	copy(out.Ints, in.Ints)
 	for i, child := range c.children {
-		out.Children[i] = child.cast(in.Children[i], nil)
+		out.Children[c.places[i]] = child.cast(in.Children[i], nil)
 	}
 	if c.to.Kind != types.KindMap || !out.Children[0].MayHaveNulls() {
 		return
@@ -162,12 +163,12 @@ func (c *Caster) convertNested(out, in *vector.Vector) {
 }
 
 // findFailure looks for a value in row i of in that has become NULL in row j of out.
-func findFailure(in *vector.Vector, i int, out *vector.Vector, j int) error {
+func (c *Caster) findFailure(in *vector.Vector, i int, out *vector.Vector, j int) error {
 	switch {
 	case in.IsNull(i):
 		return nil
 	case out.IsNull(j):
-		return hiveerr.New(hiveerr.BadValue, "the value %s does not fit the type %s", shorten(AppendJSON(nil, in, i)), out.Type)
+		return misfit(in, i, out.Type)
 	}
 	in, i = in.Resolve(i)
 	out, j = out.Resolve(j)
@@ -175,17 +176,21 @@ func findFailure(in *vector.Vector, i int, out *vector.Vector, j int) error {
 	if in.Type.Layout() == types.LayoutList {
 		i, j, count = int(in.Spans[i].Start), int(out.Spans[j].Start), int(in.Spans[i].Len)
 	}
-	for field, child := range in.Children {
+	for field, child := range c.children {
 		if in.Type.Kind == types.KindUnion && in.Ints[i] != int64(field) {
 			continue
 		}
 		for k := range count {
-			if err := findFailure(child, i+k, out.Children[field], j+k); err != nil {
+			if err := child.findFailure(in.Children[field], i+k, out.Children[c.places[field]], j+k); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func misfit(in *vector.Vector, row int, to types.Type) error {
+	return hiveerr.New(hiveerr.BadValue, "the value %s does not fit the type %s", shorten(AppendJSON(nil, in, row)), to)
 }
 
 func shorten(text []byte) string {
@@ -202,7 +207,7 @@ func Value(v types.Value, to types.Type, mode Mode) (types.Value, error) {
 		v.Type = to
 		return v, nil
 	}
-	if err := Check(v.Type, to); err != nil || v.Null {
+	if err := mode.Check(v.Type, to); err != nil || v.Null {
 		return types.NullValue(to), err
 	}
 	pair := scratch.Get().(*[2]vector.Vector)
@@ -211,14 +216,14 @@ func Value(v types.Value, to types.Type, mode Mode) (types.Value, error) {
 	in.Reset(v.Type)
 	in.AppendValue(v)
 	if to.IsNested() {
-		out = newCaster(v.Type, to, mode).cast(in, nil)
+		var err error
+		if out, err = newCaster(v.Type, to, mode).Cast(in, nil); err != nil {
+			return types.NullValue(to), err
+		}
 	} else {
 		out.Allocate(to, 1)
-		primitiveConversion(v.Type, to, mode)(out, in)
-	}
-	if mode == Strict {
-		if err := findFailure(in, 0, out, 0); err != nil {
-			return types.NullValue(to), err
+		if primitiveConversion(v.Type, to, mode)(out, in); mode == Strict && out.IsNull(0) {
+			return types.NullValue(to), misfit(in, 0, to)
 		}
 	}
 	return out.Value(0), nil

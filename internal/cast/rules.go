@@ -2,9 +2,12 @@
 package cast
 
 import (
+	"strings"
+
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 // Mode says what becomes of a value that the new type cannot hold.
@@ -18,7 +21,9 @@ const (
 )
 
 // Possible reports whether values of one type can be cast to the other.
-func Possible(from, to types.Type) bool {
+func Possible(from, to types.Type) bool { return Lenient.possible(from, to) }
+
+func (m Mode) possible(from, to types.Type) bool {
 	switch {
 	case from.Kind == types.KindVoid:
 		return true
@@ -26,8 +31,8 @@ func Possible(from, to types.Type) bool {
 		if from.Kind != to.Kind || len(from.Fields) != len(to.Fields) {
 			return false
 		}
-		for i, field := range from.Fields {
-			if !Possible(field.Type, to.Fields[i].Type) {
+		for i, place := range m.places(from, to) {
+			if !m.possible(from.Fields[i].Type, to.Fields[place].Type) {
 				return false
 			}
 		}
@@ -36,10 +41,35 @@ func Possible(from, to types.Type) bool {
 	return from.Kind == to.Kind || primitiveConversion(from, to, Lenient) != nil
 }
 
+// places gives the field of to that each of from goes into. That is by position, except that a struct which is
+// inserted with the column's names in another order, as a Go struct may have them, goes by name.
+func (m Mode) places(from, to types.Type) []uint32 {
+	positions := vector.Sequence(len(from.Fields))
+	if m != Strict || from.Kind != types.KindStruct {
+		return positions
+	}
+	plain := func(field types.Field) string { return strings.ToLower(strings.ReplaceAll(field.Name, "_", "")) }
+	unused, places := make(map[string]uint32, len(to.Fields)), make([]uint32, len(from.Fields))
+	for i, field := range to.Fields {
+		unused[plain(field)] = uint32(i)
+	}
+	for i, field := range from.Fields {
+		var found bool
+		if places[i], found = unused[plain(field)]; !found {
+			return positions
+		}
+		delete(unused, plain(field))
+	}
+	return places
+}
+
 // Check returns an error that says why, unless the cast is [Possible].
-func Check(from, to types.Type) error {
+func Check(from, to types.Type) error { return Lenient.Check(from, to) }
+
+// Check returns an error that says why, unless values of one type can be converted to the other in this mode.
+func (m Mode) Check(from, to types.Type) error {
 	switch {
-	case Possible(from, to):
+	case m.possible(from, to):
 		return nil
 	case from.IsInteger() && to.Kind == types.KindTimestamp:
 		return hiveerr.New(hiveerr.Invalid, "cannot cast %s to timestamp, as Hive takes it for milliseconds and Spark for seconds; use from_unixtime", from)

@@ -35,7 +35,7 @@ func dateAndDays(e *expr.Expr) (date *expr.Expr, days int64, ok bool) {
 
 // Convert returns e cast as for an INSERT into the column: a value that does not fit is an error.
 func Convert(e *expr.Expr, to types.Type, column string) (*expr.Expr, error) {
-	if err := cast.Check(e.Type, to); err != nil {
+	if err := cast.Strict.Check(e.Type, to); err != nil {
 		return nil, hiveerr.From(err, hiveerr.Invalid).InColumn(column)
 	}
 	if e.Op == expr.OpConstant {
