@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -39,6 +40,8 @@ func comparisonType(x, y *expr.Expr) (types.Type, error) {
 		a = decimal.TypeOf(a)
 		scale := int(max(a.Scale, b.Scale))
 		return types.Decimal(min(int(max(a.Precision-a.Scale, b.Precision-b.Scale))+scale, types.MaxPrecision), scale), nil
+	case b.IsText() && a.Kind == types.KindDecimal && a.Precision == types.MaxPrecision:
+		return types.Binary, nil // see wideKey
 	case b.IsText() && (a.Kind == types.KindBigInt || a.Kind == types.KindDecimal):
 		// One more digit of fraction leaves room between any two values of a.
 		return types.Decimal(types.MaxPrecision, min(int(a.Scale)+1, types.MaxPrecision)), nil
@@ -66,6 +69,10 @@ func forComparison(e *expr.Expr, t, other types.Type) *expr.Expr {
 	switch {
 	case e.Type.Within(t) && other.Within(t) && e.Type.IsWide() == t.IsWide():
 		return e
+	case t.Kind == types.KindBinary && (own.Kind == types.KindDecimal || other.Kind == types.KindDecimal):
+		scale := expr.Constant(types.IntValue(types.Int, int64(max(own.Scale, other.Scale))))
+		key, _ := call{name: "as_comparable", args: []*expr.Expr{e, scale}, result: t}.rows(plain, wideKey)
+		return key
 	case t.Kind == types.KindDecimal && (own.IsText() || own.Kind == types.KindDecimal && own.Precision-own.Scale > t.Precision-t.Scale):
 		key, _ := call{name: "as_comparable", args: []*expr.Expr{e}, result: t}.rows(plain, orderKey)
 		return key
@@ -101,6 +108,34 @@ func orderKey(r *row) {
 	r.out.SetInt128(r.i, key)
 }
 
+// wideKey is orderKey for a DECIMAL with no digit to spare. It gives bytes: the number rounded down
+// to a scale, and then whether that has lost anything.
+func wideKey(r *row) {
+	floor, lost := types.Int128{}, byte(0)
+	if scale := int(r.int(1)); !r.args[0].Type.IsText() {
+		floor = r.wide(0)
+	} else {
+		text := bytes.TrimSpace(r.bytes(0))
+		var fits bool
+		if floor, fits = decimal.ParseRounded(text, scale, decimal.Floor); fits {
+			if ceiling, _ := decimal.ParseRounded(text, scale, decimal.Ceiling); ceiling != floor {
+				lost = 1
+			}
+		} else if f, isNumber := cast.ParseFloat(text, 64); !r.nullUnless(isNumber) {
+			return
+		} else if floor, fits = decimal.FromFloat(f, 64, scale, decimal.HalfUp); !fits || math.Abs(f) >= math.Pow10(types.MaxPrecision-scale) {
+			if floor = decimal.Pow10(types.MaxPrecision); f < 0 {
+				floor = floor.Neg()
+			}
+		}
+	}
+	var key [17]byte
+	binary.BigEndian.PutUint64(key[:], uint64(floor.Hi)^1<<63)
+	binary.BigEndian.PutUint64(key[8:], floor.Lo)
+	key[16] = lost
+	r.setText(string(key[:]))
+}
+
 func compare(c call) (*expr.Expr, error) {
 	a, b, err := Comparable(c.args[0], c.args[1])
 	if err != nil {
@@ -124,6 +159,9 @@ func In(e *expr.Expr, list []*expr.Expr) (*expr.Expr, error) {
 		}
 		args := append(make([]*expr.Expr, 0, 1+len(group)), forComparison(e, t, sample.Type))
 		for _, entry := range group {
+			if t.Kind == types.KindBinary && sample.Type.Kind == types.KindDecimal { // wide keys need one scale
+				entry = expr.Cast(entry, sample.Type)
+			}
 			args = append(args, expr.Cast(forComparison(entry, t, e.Type), t))
 		}
 		alternatives = append(alternatives, &expr.Expr{Op: expr.OpIn, Type: types.Boolean, Args: args})
