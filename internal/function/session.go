@@ -25,7 +25,7 @@ func sessionFunctions() []declaration {
 			r.out.SetInt128(r.i, r.out.Int128(0))
 		})},
 		{"current_timezone", "() STRING", "The name of time_zone.", eachRowWith(usesEnv, func(r *row) { r.setText(r.zone.Location().String()) })},
-		{"current_database current_schema", "() STRING", "The database in use.", eachRowWith(usesEnv, func(r *row) { r.setText(r.env.Database) })},
+		{"current_database current_schema database", "() STRING", "The database in use.", eachRowWith(usesEnv, func(r *row) { r.setText(r.env.Database) })},
 		{"current_user logged_in_user", "() STRING", "The user of the connection.", eachRowWith(usesEnv, func(r *row) { r.setText(r.env.User) })},
 		{"version", "() STRING", "The driver's module and version.", eachRow(func(r *row) { r.setText(version()) })},
 		{"typeof", "(value ANY) STRING", "The name of the value's type.", func(c call) (*expr.Expr, error) {
