@@ -28,18 +28,26 @@ func NewSetter(t types.Type, target reflect.Type, zone *time.Location) (Setter, 
 	if set == nil && err == nil && t.Kind != types.KindVoid {
 		err = hiveerr.New(hiveerr.Invalid, "a Go %s cannot hold a value of type %s", target, t)
 	}
-	kind := target.Kind()
-	nullable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface
+	nullable := isNullable(target)
 	return func(to reflect.Value, v *vector.Vector, row int) error {
 		switch v, row = v.Resolve(row); {
 		case !v.IsNull(row):
 			return set(to, v, row)
 		case !nullable:
-			return hiveerr.New(hiveerr.BadValue, "a Go %s cannot hold NULL; use a pointer", target)
+			return errNull(target)
 		}
 		to.SetZero()
 		return nil
 	}, err
+}
+
+func isNullable(t reflect.Type) bool {
+	kind := t.Kind()
+	return kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface
+}
+
+func errNull(t reflect.Type) error {
+	return hiveerr.New(hiveerr.BadValue, "a Go %s cannot hold NULL; use a pointer", t)
 }
 
 // presentSetter returns a setter for rows of a flat vector that are not NULL, or nil if there is none.
