@@ -1,0 +1,2 @@
+DROP VIEW daily;
+DROP TABLE sales;
