@@ -1,0 +1,186 @@
+// Package gormhive is a GORM dialect for Hive tables. It works under GORM's default settings.
+//
+//	db, err := gorm.Open(gormhive.Open("./warehouse"))
+//
+// It adds these to GORM's tags:
+//
+//	partition          the column is a partition key
+//	format:orc         on any field, the file format of a new table
+//	serializer:nested  the slice, map or struct is stored as an ARRAY, MAP or STRUCT
+//
+// Hive generates no keys and enforces few constraints, so a model that relies on either gets
+// [ErrNoAutoIncrement] or [ErrNotEnforced]. A primary key is not checked by a plain Create; upserts and Save match on it.
+package gormhive
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/callbacks"
+	"gorm.io/gorm/clause"
+	"gorm.io/gorm/logger"
+
+	"github.com/hivedriver/hive"
+	"github.com/hivedriver/hive/internal/cast"
+	"github.com/hivedriver/hive/internal/govalue"
+	"github.com/hivedriver/hive/internal/hs2"
+	"github.com/hivedriver/hive/internal/syntax"
+	"github.com/hivedriver/hive/types"
+)
+
+var (
+	// ErrNoAutoIncrement is the error of a row whose key was left to the database.
+	ErrNoAutoIncrement = errors.New("gormhive: Hive has no auto-increment")
+	// ErrNotEnforced is the error of migrating a unique, check or cascading constraint.
+	ErrNotEnforced = errors.New("gormhive: Hive cannot enforce the constraint")
+)
+
+// Open returns the dialect on a data source name of package hive.
+func Open(dsn string) gorm.Dialector { return &dialect{dsn: dsn} }
+
+// New returns the dialect on a pool, connection or transaction of package hive.
+func New(pool gorm.ConnPool) gorm.Dialector { return &dialect{pool: pool} }
+
+type dialect struct {
+	dsn  string
+	pool gorm.ConnPool
+	zone *time.Location // the connections' time_zone
+}
+
+var _ gorm.SavePointerDialectorInterface = (*dialect)(nil)
+
+func (*dialect) Name() string { return "hive" }
+
+func (d *dialect) Initialize(db *gorm.DB) error {
+	if db.ConnPool = d.pool; d.pool == nil {
+		connector, err := hive.Driver{}.OpenConnector(d.dsn)
+		if err != nil {
+			return err
+		}
+		db.ConnPool = sql.OpenDB(connector)
+	}
+	var now time.Time
+	if err := db.ConnPool.QueryRowContext(context.Background(), "SELECT current_timestamp").Scan(&now); err != nil {
+		return err
+	}
+	d.zone = now.Location()
+
+	callbacks.RegisterDefaultCallbacks(db, &callbacks.Config{
+		CreateClauses: []string{"VALUES"}, // which writes the whole statement
+		QueryClauses:  []string{"SELECT", "FROM", "WHERE", "GROUP BY", "ORDER BY", "LIMIT"},
+	})
+	db.ClauseBuilders["VALUES"], db.ClauseBuilders["SET"], db.ClauseBuilders["SELECT"] = buildCreate, buildSet, buildSelect
+	on := db.Callback()
+	return errors.Join(
+		on.Create().Before("gorm:before_create").Register("hive:lock", lockAhead(false)),
+		on.Update().Before("gorm:before_update").Register("hive:lock", lockAhead(true)),
+		on.Delete().Before("gorm:before_delete").Register("hive:lock", lockAhead(true)),
+		on.Query().Before("gorm:query").Register("hive:lock", lockForUpdate),
+		on.Row().Before("gorm:row").Register("hive:lock", lockForUpdate),
+		on.Create().Before("gorm:create").Register("hive:defaults", fillDefaults),
+		on.Create().Before("gorm:before_create").Register("hive:returning", refuseReturning),
+		on.Update().Before("gorm:before_update").Register("hive:returning", refuseReturning),
+		on.Delete().Before("gorm:before_delete").Register("hive:returning", refuseReturning),
+	)
+}
+
+// buildSelect has the names of the result, which are in lower case, mapped back to those by which GORM
+// finds fields: a join's Company__name, or a column tag with capitals.
+func buildSelect(c clause.Clause, builder clause.Builder) {
+	c.Build(builder)
+	stmt := builder.(*gorm.Statement)
+	var names []string
+	if stmt.Schema != nil {
+		names = slices.Clip(stmt.Schema.DBNames)
+	}
+	if selected, isList := c.Expression.(clause.Select); isList {
+		for _, column := range selected.Columns {
+			names = append(names, column.Alias)
+		}
+	}
+	var mapping map[string]string
+	for _, name := range names {
+		if lower := strings.ToLower(name); lower != name {
+			if mapping == nil {
+				mapping = map[string]string{}
+			}
+			mapping[lower] = name
+		}
+	}
+	if mapping != nil {
+		maps.Copy(mapping, stmt.ColumnMapping) // the caller's, which other statements may share
+		stmt.ColumnMapping = mapping
+	}
+}
+
+// refuseReturning keeps GORM from dropping the clause, which would leave the caller with stale values.
+func refuseReturning(db *gorm.DB) {
+	if _, has := db.Statement.Clauses["RETURNING"]; has {
+		_ = db.AddError(errors.New("gormhive: RETURNING is not supported; query the rows in the same transaction"))
+	}
+}
+
+func (*dialect) SavePoint(tx *gorm.DB, name string) error {
+	return tx.Exec("SAVEPOINT ?", clause.Table{Name: name}).Error
+}
+
+func (*dialect) RollbackTo(tx *gorm.DB, name string) error {
+	return tx.Exec("ROLLBACK TO SAVEPOINT ?", clause.Table{Name: name}).Error
+}
+
+func (*dialect) BindVarTo(writer clause.Writer, _ *gorm.Statement, _ any) { _ = writer.WriteByte('?') }
+
+// QuoteTo quotes each part of a dotted name. As in GORM's own dialects, a part may come in quotes already.
+func (*dialect) QuoteTo(writer clause.Writer, name string) {
+	for more := true; more; {
+		var part string
+		if part, name, more = strings.Cut(name, "."); len(part) > 2 && part[0] == '`' && part[len(part)-1] == '`' {
+			part = strings.ReplaceAll(part[1:len(part)-1], "``", "`")
+		}
+		if part != "*" {
+			part = syntax.QuoteName(part)
+		}
+		if _, _ = writer.WriteString(part); more {
+			_ = writer.WriteByte('.')
+		}
+	}
+}
+
+// Explain gives a statement that runs, as ToSQL promises. What does not parse is still shown, for the log.
+func (d *dialect) Explain(text string, vars ...any) string {
+	if filled, err := d.fill(text, vars); err == nil {
+		return filled
+	}
+	return logger.ExplainSQL(text, nil, "'", vars...)
+}
+
+// fill writes the values into a statement in place of its parameters.
+func (d *dialect) fill(text string, vars []any) (string, error) {
+	script, err := syntax.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	if len(script.Statements) != 1 || len(script.Parameters) != len(vars) {
+		return "", errors.New("gormhive: one statement is needed, with a value for each parameter")
+	}
+	return script.Templates[0].Fill(func(i int, _ bool) (string, error) { return d.literal(vars[i]) })
+}
+
+func (d *dialect) literal(x any) (string, error) {
+	value, err := govalue.Of(x, d.zone)
+	switch {
+	case err != nil:
+		return "", err
+	case value.Type.IsInteger():
+		return cast.Text(value), nil
+	case value.Type.Kind == types.KindString:
+		return syntax.QuoteString(value.Bytes), nil
+	}
+	return hs2.Literal(value, false)
+}
