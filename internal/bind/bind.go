@@ -58,6 +58,7 @@ type Binder struct {
 	sharedQueries  map[*syntax.Query]*plan.Shared // nil unless the statement has passes
 	pinned         map[*plan.Shared]bool
 	pending        map[expr.ColumnID]*pending
+	schemaTables   map[*plan.Values]schemaTable
 	processingTime plan.ColumnSet
 	sizes          map[*expr.Expr]int
 	depth          int
@@ -109,6 +110,7 @@ func (b *Binder) finish(roots ...*plan.Node) {
 		bound.inlineIfUsedOnce()
 	}
 	b.boundCTEs = nil
+	b.fillSchemaTables(roots)
 	if b.correlated {
 		check(unnest.Plans(b.IDs, roots...), hiveerr.Position{})
 	}

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
@@ -141,16 +140,3 @@ func bucketSample(table *scan.Table, sample *syntax.Sample) *scan.BucketSample {
 	return buckets
 }
 
-func (b *Binder) informationSchema(name catalog.TableName, at hiveerr.Position) relation {
-	b.Transient = true
-	columns, rows, err := infoschema.Table(b.ctx, b.context.View, name.Table)
-	check(err, at)
-	values := &plan.Values{Output: b.newColumns(columns), Rows: make([][]*expr.Expr, rows.Len)}
-	for i := range values.Rows {
-		values.Rows[i] = slices.Grow(values.Rows[i], len(columns))
-		for _, column := range rows.Columns {
-			values.Rows[i] = append(values.Rows[i], expr.Constant(column.Value(i)))
-		}
-	}
-	return relation{values, namesOf("", values.Output)}.of(name)
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/internal/suggest"
+	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -44,25 +45,26 @@ func Columns(name string) ([]types.Field, error) {
 	return columns, nil
 }
 
-// Table returns the columns and rows of one of the tables.
-func Table(ctx context.Context, view *warehouse.View, name string) (columns []types.Field, rows *vector.Batch, err error) {
-	if columns, err = Columns(name); err != nil {
-		return nil, nil, err
+// Table returns the rows of one of the tables. It may leave out those that have a column outside its domain.
+func Table(ctx context.Context, view *warehouse.View, name string, domains map[string]pushdown.Domain) (*vector.Batch, error) {
+	columns, err := Columns(name)
+	if err != nil {
+		return nil, err
 	}
-	m := maker{ctx, view, &vector.Batch{}}
+	m := maker{ctx, view, domains, &vector.Batch{}}
 	for _, column := range columns {
 		m.rows.Columns = append(m.rows.Columns, vector.New(column.Type))
 	}
 	databases, err := view.Catalog.Databases(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	for _, database := range databases {
+	for _, database := range m.wanted(databases, "table_schema", "schema_name", "constraint_schema") {
 		if err := tables[name].add(m, database); err != nil && !hiveerr.Is(err, hiveerr.NotFound) { // dropped meanwhile
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return columns, m.rows, nil
+	return m.rows, nil
 }
 
 // Definitions returns the tables and views of a database, in order of name.
@@ -71,8 +73,12 @@ func Definitions(ctx context.Context, definitions catalog.Catalog, database stri
 	if err != nil {
 		return nil, err
 	}
+	return fetch(ctx, definitions, database, names)
+}
+
+func fetch(ctx context.Context, definitions catalog.Catalog, database string, names []string) ([]*catalog.Table, error) {
 	found := make([]*catalog.Table, len(names))
-	err = parallel.Each(ctx, fetchers, vector.Sequence(len(names)), func(ctx context.Context, i uint32) (err error) {
+	err := parallel.Each(ctx, fetchers, vector.Sequence(len(names)), func(ctx context.Context, i uint32) (err error) {
 		found[i], err = definitions.Table(ctx, catalog.TableName{Database: database, Table: names[i]})
 		if hiveerr.Is(err, hiveerr.NotFound) { // dropped meanwhile
 			return nil

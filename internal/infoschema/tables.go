@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 	"github.com/hivedriver/hive/warehouse"
@@ -34,14 +35,29 @@ var tables = map[string]struct {
 
 // maker adds rows to one of the tables.
 type maker struct {
-	ctx  context.Context
-	view *warehouse.View
-	rows *vector.Batch
+	ctx     context.Context
+	view    *warehouse.View
+	domains map[string]pushdown.Domain
+	rows    *vector.Batch
+}
+
+// wanted returns the names that are within the domains of all the columns.
+func (m maker) wanted(names []string, columns ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.ContainsFunc(columns, func(column string) bool {
+			domain, limited := m.domains[column]
+			return limited && !domain.Contains(text(name))
+		})
+	})
 }
 
 func eachTable(add func(maker, *catalog.Table) error) func(maker, string) error {
 	return func(m maker, database string) error {
-		definitions, err := Definitions(m.ctx, m.view.Catalog, database)
+		names, err := m.view.Catalog.Tables(m.ctx, database)
+		if err != nil {
+			return err
+		}
+		definitions, err := fetch(m.ctx, m.view.Catalog, database, m.wanted(names, "table_name"))
 		for i := 0; err == nil && i < len(definitions); i++ {
 			err = add(m, definitions[i])
 		}
