@@ -2,13 +2,13 @@ package write_test
 
 import (
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hivedriver/hive"
 	"github.com/hivedriver/hive/catalog"
+	"github.com/hivedriver/hive/internal/sqltest"
 	"github.com/hivedriver/hive/internal/testenv"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
@@ -26,6 +26,7 @@ type fixture struct {
 	*testenv.Env
 	t         testing.TB
 	db        *sql.DB
+	sql       sqltest.DB // on db
 	warehouse *warehouse.Warehouse
 }
 
@@ -37,6 +38,7 @@ func open(t testing.TB, dsn string) *fixture {
 	must(t, err)
 	f := &fixture{Env: testenv.Open(t, dsn), t: t, db: sql.OpenDB(connector)}
 	t.Cleanup(func() { must(t, f.db.Close()) })
+	f.sql = sqltest.DB{T: t, Pool: f.db, On: f.db}
 	f.warehouse, err = connector.Warehouse(t.Context())
 	must(t, err)
 	return f
@@ -54,33 +56,13 @@ func embedded(t *testing.T, options string) *fixture {
 
 func (f *fixture) exec(statements string, arguments ...any) {
 	f.t.Helper()
-	_, err := f.db.Exec(statements, arguments...)
-	must(f.t, err)
+	f.sql.Exec(statements, arguments...)
 }
 
 // query returns the rows in order, such as "1,a 2,NULL".
 func (f *fixture) query(statement string) string {
 	f.t.Helper()
-	rows, err := f.db.Query(statement)
-	must(f.t, err)
-	defer rows.Close()
-	columns, err := rows.Columns()
-	must(f.t, err)
-	var lines []string
-	for rows.Next() {
-		cells, targets := make([]string, len(columns)), make([]any, len(columns))
-		for i := range targets {
-			targets[i] = new(any)
-		}
-		must(f.t, rows.Scan(targets...))
-		for i, target := range targets {
-			cells[i] = strings.ReplaceAll(fmt.Sprint(*target.(*any)), "<nil>", "NULL")
-		}
-		lines = append(lines, strings.Join(cells, ","))
-	}
-	must(f.t, rows.Err())
-	slices.Sort(lines)
-	return strings.Join(lines, " ")
+	return strings.Join(slices.Sorted(slices.Values(f.sql.Joined(",", statement))), " ")
 }
 
 func (f *fixture) check(statement, want string) {
@@ -141,11 +123,5 @@ func (f *fixture) load(table string, describe func(write.Builder) write.Builder,
 // numbers makes a table with the column n, from 0 up to count.
 func (f *fixture) numbers(count int) {
 	f.t.Helper()
-	f.exec(`CREATE TABLE numbers (n BIGINT)`)
-	must(f.t, f.load("numbers", nil, func(sink *write.Sink) (err error) {
-		for writer, n := sink.NewWriter(), 0; n < count && err == nil; n++ {
-			err = writer.WriteRow(f.t.Context(), n)
-		}
-		return err
-	}))
+	f.exec(`CREATE TABLE numbers AS SELECT n FROM ` + sqltest.Numbers(count) + ` generated`)
 }

@@ -35,9 +35,9 @@ func TestColumnChangesKeepRowsOrAreRefused(t *testing.T) {
 			embedded(t, func(s *session) {
 				s.run("CREATE TABLE t STORED AS " + format + " AS SELECT 1 a, 2 b, 'x' c; CREATE TABLE empty LIKE t")
 				for _, c := range changes {
-					tx, err := s.db.Begin()
+					tx, err := s.db.Pool.Begin()
 					testenv.Must(s, err)
-					s.on = tx
+					s.db.On = tx
 					s.run("ALTER TABLE empty " + c.change)
 					if want := []string{c.parquet, c.orc, c.text}[i]; want == refused {
 						s.refuses("ALTER TABLE t "+c.change, "read")

@@ -40,9 +40,9 @@ func TestNoSeriesOfColumnChangesAltersAValue(t *testing.T) {
 		t.Run(format, func(t *testing.T) {
 			embedded(t, func(s *session) {
 				for seed := range uint64(20) {
-					tx, err := s.db.Begin()
+					tx, err := s.db.Pool.Begin()
 					testenv.Must(s, err)
-					s.on = tx
+					s.db.On = tx
 					s.changeAtRandom(format, rand.New(rand.NewPCG(seed, 0)))
 					testenv.Must(s, tx.Rollback())
 				}
@@ -56,7 +56,7 @@ func (s *session) changeAtRandom(format string, random *rand.Rand) {
 	columns := []modelColumn{{"a", []string{"1"}}, {"b", []string{"2"}}, {"c", []string{"3"}}}
 	for step := range 15 {
 		action, changed := randomChange(random, columns)
-		if _, err := s.on.Exec("ALTER TABLE t " + action); hiveerr.Is(err, hiveerr.Invalid) {
+		if _, err := s.db.Query("ALTER TABLE t " + action); hiveerr.Is(err, hiveerr.Invalid) {
 			continue
 		} else if err != nil {
 			s.Fatalf("%s: %v", action, err)

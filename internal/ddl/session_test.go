@@ -1,13 +1,12 @@
 package ddl_test
 
 import (
-	"database/sql"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	_ "github.com/hivedriver/hive"
+	"github.com/hivedriver/hive/internal/sqltest"
 	"github.com/hivedriver/hive/internal/testenv"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
@@ -19,22 +18,13 @@ type session struct {
 	*testing.T
 	env       *testenv.Env
 	dsn       string
-	db        *sql.DB
-	on        executor // db, or a transaction of it
+	db        sqltest.DB
 	local     string
 	variables *strings.Replacer
 }
 
-type executor interface {
-	Exec(query string, args ...any) (sql.Result, error)
-	Query(query string, args ...any) (*sql.Rows, error)
-}
-
 func open(t *testing.T, dsn string) *session {
-	db, err := sql.Open("hive", dsn)
-	testenv.Must(t, err)
-	s := &session{T: t, env: testenv.Open(t, dsn), dsn: dsn, db: db, on: db, local: t.TempDir()}
-	t.Cleanup(func() { db.Close() })
+	s := &session{T: t, env: testenv.Open(t, dsn), dsn: dsn, db: sqltest.Open(t, dsn), local: t.TempDir()}
 	s.variables = strings.NewReplacer("$DB", s.env.Database.Name, "$HOME", s.env.Database.Location, "$LOCAL", filepath.ToSlash(s.local))
 	return s
 }
@@ -53,43 +43,18 @@ func embedded(t *testing.T, test func(*session)) {
 
 func (s *session) run(statements string, args ...any) {
 	s.Helper()
-	if _, err := s.on.Exec(s.variables.Replace(statements), args...); err != nil {
-		s.Fatalf("%s: %v", statements, err)
-	}
+	s.db.Exec(s.variables.Replace(statements), args...)
 }
 
 func (s *session) refuses(statement, text string) {
 	s.Helper()
-	if _, err := s.on.Exec(s.variables.Replace(statement)); err == nil || !strings.Contains(err.Error(), text) {
-		s.Errorf("%s: got %v, want an error with %q", statement, err, text)
-	}
+	s.db.Refuses(s.variables.Replace(statement), text)
 }
 
 // query returns each row with | between its cells.
-func (s *session) query(query string, args ...any) (lines []string) {
+func (s *session) query(query string, args ...any) []string {
 	s.Helper()
-	rows, err := s.on.Query(s.variables.Replace(query), args...)
-	if err != nil {
-		s.Fatalf("%s: %v", query, err)
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	testenv.Must(s, err)
-	for rows.Next() {
-		cells, targets := make([]string, len(columns)), make([]any, len(columns))
-		for i := range targets {
-			targets[i] = &sql.NullString{}
-		}
-		testenv.Must(s, rows.Scan(targets...))
-		for i, target := range targets {
-			if cells[i] = target.(*sql.NullString).String; !target.(*sql.NullString).Valid {
-				cells[i] = "NULL"
-			}
-		}
-		lines = append(lines, strings.Join(cells, "|"))
-	}
-	testenv.Must(s, rows.Err())
-	return lines
+	return s.db.Joined("|", s.variables.Replace(query), args...)
 }
 
 func (s *session) gives(query string, want ...string) {
