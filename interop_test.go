@@ -73,6 +73,7 @@ func TestHiveAndSparkAsPeers(t *testing.T) {
 	db := sqltest.Open(t, dsn)
 	hive := &peer{name: "hive", run: testenv.Hive, precision: nanos}
 	spark := &peer{name: "spark", run: testenv.Spark, precision: micros}
+	spark.do("SET io.compression.codecs = io.airlift.compress.zstd.ZstdCodec,io.airlift.compress.lzo.LzoCodec") // Hadoop's own need native libraries
 	planPartitionsAndViews(db, hive, spark)
 	planWrittenLimits(db, testenv.Open(t, dsn).Database.Location, hive, spark)
 	planUnions(db, hive)
@@ -140,8 +141,13 @@ func planPartitionsAndViews(db sqltest.DB, peers ...*peer) {
 const (
 	escaped = "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe' " +
 		`WITH SERDEPROPERTIES ('escape.delim' = '\\', 'serialization.escape.crlf' = 'true') `
-	plainParquet = "parquet_snappy"
+	plainParquet  = "parquet_snappy"
+	longDelimiter = "<~>"
 )
+
+func escapedBy(delimiter string) string {
+	return strings.Replace(escaped, "(", "('field.delim' = '"+delimiter+"', ", 1)
+}
 
 // writtenLimits lists each format and codec that the driver writes and that an engine here has the library for.
 func writtenLimits() (tables []limitsTable) {
@@ -168,7 +174,10 @@ func writtenLimits() (tables []limitsTable) {
 	add("avro", avro, millis, spark, "zstandard")
 	add("text", escaped+"STORED AS TEXTFILE", nanos, both, "plain")
 	add("text", escaped+"STORED AS TEXTFILE"+compressed, nanos, hive, "gzip", "deflate")
-	add("text", escaped+"STORED AS TEXTFILE"+compressed, nanos, spark, "snappy", "lz4")
+	add("text", escaped+"STORED AS TEXTFILE"+compressed, nanos, spark, "snappy", "lz4", "zstd", "lzo")
+	add("text", `ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe' WITH SERDEPROPERTIES ('field.delim' = ',', 'escape.delim' = '\\',
+		'colelction.delim' = '|', 'serialization.escape.crlf' = 'true') TBLPROPERTIES ('skip.header.line.count' = '2', 'skip.footer.line.count' = '1')`, nanos, hive, "framed") //nolint:misspell
+	add("multi", strings.Replace(escapedBy(longDelimiter), "lazy.LazySimple", "MultiDelimit", 1), nanos, spark, "plain")
 	add("csv", "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' STORED AS TEXTFILE", nanos, hive, "plain")
 	add("json", "STORED AS JSONFILE", nanos, spark, "plain")
 	return tables
@@ -189,6 +198,11 @@ func planWrittenLimits(db sqltest.DB, database string, peers ...*peer) {
 				c.from = "json_files"
 				columns := regexp.MustCompile(`(VAR)?CHAR\(\d+\)`).ReplaceAllString(table.declaration(), "STRING")
 				p.do(fmt.Sprintf("CREATE TEMPORARY VIEW json_files %s USING json OPTIONS (path '%s')", columns, storage.Join(database, table.name)))
+			}
+			if strings.Contains(table.storage, "MultiDelimit") { // nor that one, which puts one byte for each delimiter and goes on as LazySimpleSerDe
+				c.from = "one_byte"
+				p.do(fmt.Sprintf(`INSERT OVERWRITE DIRECTORY '%s' USING text SELECT replace(value, '%s', '~') FROM text.`+"`%s`", storage.Join(database, c.from), longDelimiter, storage.Join(database, table.name)),
+					fmt.Sprintf("CREATE EXTERNAL TABLE one_byte %s %s LOCATION '%s'", table.declaration(), escapedBy("~"), storage.Join(database, c.from)))
 			}
 			p.read(c)
 		}
