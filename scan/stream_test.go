@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +20,7 @@ import (
 	"github.com/hivedriver/hive/internal/testenv"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
+	"github.com/hivedriver/hive/warehouse"
 )
 
 // tail follows the column id of a table.
@@ -242,20 +245,24 @@ func TestCompactionsOfManyOldFiles(t *testing.T) {
 	if size := stopped.restart(); size > 400 {
 		t.Errorf("a checkpoint of old files takes %d bytes", size)
 	}
+	loaded := storage.Join(t.TempDir(), "loaded")
+	testenv.Must(t, os.WriteFile(loaded, []byte("-2\n"), 0o600))
+	age(t, loaded, 30*24*time.Hour)
+	db.Exec(`LOAD DATA INPATH ? INTO TABLE t`, "file://"+loaded)
 	db.Exec(`INSERT INTO t VALUES (-1); ALTER TABLE t CONCATENATE`)
 	record, err := os.Stat(storage.Join(folder, "_hive_go_lineage"))
 	if testenv.Must(t, err); record.Size() > 1000 {
 		t.Errorf("the lineage takes %d bytes", record.Size())
 	}
-	running.expect(-1)
-	stopped.expect(-1)
+	running.expect(-2, -1)
+	stopped.expect(-2, -1)
 	_, err = printed(halfway.Poll().Rows(t.Context()))
 	testenv.Fails(t, err, hiveerr.Unsupported)
 	fresh := follow(t, f, "t")
 	first := fresh.take(10)
 	fresh.restart()
-	testenv.Equal(t, len(slices.Compact(slices.Sorted(slices.Values(append(first, fresh.take(0)...))))), files+1)
-	testenv.Equal(t, fresh.Checkpoint().Rows, files+1)
+	testenv.Equal(t, len(slices.Compact(slices.Sorted(slices.Values(append(first, fresh.take(0)...))))), files+2)
+	testenv.Equal(t, fresh.Checkpoint().Rows, files+2)
 }
 
 func TestPollsAndCheckpointsStaySmallPast32767Partitions(t *testing.T) {
@@ -309,6 +316,59 @@ func TestAStreamFollowsItsTableAsItIsAltered(t *testing.T) {
 	db.Exec(`ALTER TABLE t CHANGE id id BIGINT`)
 	_, err := printed(s.Rows(t.Context()))
 	testenv.Fails(t, err, hiveerr.Invalid)
+}
+
+// flakyFiles is down for so many more calls, of those that read a table's files.
+type flakyFiles struct {
+	storage.FileSystem
+	down *atomic.Int64
+}
+
+type flakyFile struct {
+	storage.File
+	flakyFiles
+}
+
+func (f flakyFiles) failure() error {
+	if f.down.Add(-1) >= 0 {
+		return hiveerr.New(hiveerr.Unavailable, "the namenode is down")
+	}
+	return nil
+}
+
+func (f flakyFiles) Open(ctx context.Context, path string) (storage.File, error) {
+	file, err := f.FileSystem.Open(ctx, path)
+	return flakyFile{file, f}, err
+}
+
+func (f flakyFile) ReadAt(ctx context.Context, p []byte, offset int64) error {
+	return cmp.Or(f.failure(), f.File.ReadAt(ctx, p, offset))
+}
+
+func TestAnOutageInTheMiddleOfAFileIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	f, down := embedded(t), &atomic.Int64{}
+	table := f.Create("t", tabletest.Stored("textfile", "id:int,text:string"), "", nil)
+	const count = 20_000
+	path := f.Write(table.Storage, "a", tabletest.Rows(0, count, func(i int) []any { return row{i, strings.Repeat("x", 500)} })...)
+	flaky := warehouse.New(f.Catalog, flakyFiles{f.Files, down}, f.Options)
+	defer flaky.Close()
+	view := flaky.View()
+	defer view.Close()
+	next := int64(0)
+	for row, err := range build(t, scan.From(view, table.Name).Select("id")).Follow().Poll().Rows(t.Context()) {
+		if testenv.Must(t, err); row[0] != next {
+			t.Fatalf("got row %v, want %d", row, next)
+		}
+		if next++; next == 100 {
+			down.Store(7)
+		}
+	}
+	testenv.Equal(t, []bool{next == count, down.Load() < 0}, []bool{true, true})
+
+	f.Break(path) // a failure that is no outage is not borne for ever
+	_, err := printed(follow(t, f, "t").Rows(t.Context()))
+	testenv.Fails(t, err, hiveerr.IO)
 }
 
 func FuzzStreamCheckpoint(f *testing.F) {

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/lineage"
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
@@ -139,7 +141,7 @@ func (r *runner) bringIn(files []storage.FileInfo, folder string, keep bool) err
 	if err != nil {
 		return err
 	}
-	taken, copies := map[string]bool{}, map[string]int{}
+	taken, copies, old := map[string]bool{}, map[string]int{}, map[string]bool{}
 	for _, entry := range entries {
 		taken[storage.Base(entry.Path)] = true
 	}
@@ -153,12 +155,30 @@ func (r *runner) bringIn(files []storage.FileInfo, folder string, keep bool) err
 			copies[wanted]++
 			name = strings.TrimSuffix(wanted, extension) + "_copy_" + strconv.Itoa(copies[wanted]) + extension
 		}
-		taken[name] = true
+		if taken[name] = true; !keep && sameFileSystem(file.Path, folder) && time.Since(file.ModTime) > time.Minute {
+			old[name] = true
+		}
 		if err := r.transfer(file, storage.Join(folder, name), keep); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.noteArrivals(folder, old)
+}
+
+// noteArrivals tells streams that files are new, although they have kept old times.
+func (r *runner) noteArrivals(folder string, names map[string]bool) error {
+	if len(names) == 0 {
+		return nil
+	}
+	files, err := scan.ListFiles(r.ctx, r.Files, folder)
+	if err != nil {
+		return err
+	}
+	units, err := lineage.Load(r.ctx, r.Files, folder, files)
+	if err != nil {
+		return err
+	}
+	return lineage.Store(r.ctx, r.Files, folder, lineage.Arrived(units, names))
 }
 
 func (r *runner) transfer(file storage.FileInfo, to string, keep bool) error {

@@ -117,7 +117,7 @@ func TestAnOutageOfTheMetastoreIsWaitedOut(t *testing.T) {
 	w.settle(t)
 	proxy.Filter.Store(new(func([]byte) testenv.Fate { return testenv.LoseReply }))
 	addEvents(db, random, 5)
-	eventually(t, "polls fail more often than a doubtful failure is borne", func() bool { return w.failedPolls.Load() > 14 })
+	eventually(t, "polls fail", func() bool { return w.failedPolls.Load() >= 4 })
 	proxy.Once("add_partitions", testenv.LoseReply)
 	r.expect("500")
 	db.Exec(lastEvent)

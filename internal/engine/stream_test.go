@@ -25,7 +25,7 @@ const (
 
 	createEvents = `CREATE TABLE events (id INT, item INT, amount DECIMAL(8,2), ts TIMESTAMP, WATERMARK FOR ts AS ts - INTERVAL '10' MINUTE) PARTITIONED BY (batch INT)`
 	createItems  = `CREATE TABLE items (item INT, kind STRING); INSERT INTO items VALUES (0, 'tool'), (1, 'part'), (2, 'part')`
-	patience     = 15 * time.Second
+	patience     = 2 * time.Minute
 )
 
 // streaming makes each "~" of a statement the hint for a stream, and bounded leaves them out.

@@ -247,16 +247,20 @@ func (s *scope) stream(n *plan.Stream) ([]stream, error) {
 	if s.onClose(f.Close); n.Alone {
 		s.View.Close()
 	}
-	return []stream{chain(func() (stream, error) {
+	first, err := f.beginStep() // now, which settles where the stream starts
+	if err != nil {
+		return nil, err
+	}
+	return []stream{concatenate(first, chain(func() (stream, error) {
 		for {
-			if next, err := f.beginStep(); next != nil || err != nil {
-				return next, err
-			}
 			if err := outage.Sleep(s.ctx, time.Until(f.NextPoll())); err != nil {
 				return nil, err
 			}
+			if next, err := f.beginStep(); next != nil || err != nil {
+				return next, err
+			}
 		}
-	})}, nil
+	}))}, nil
 }
 
 // mostOpenGroups is the number of groups from which windows are closed without waiting for the end of a poll.

@@ -28,6 +28,8 @@ type Piece struct {
 	Size  int64  `json:"size"`
 	Start int64  `json:"start,omitempty"`
 	Rows  int64  `json:"rows"` // or Whole
+	// Modified is set, in Unix nanoseconds, for a file whose name another could come to have.
+	Modified int64 `json:"modified,omitempty"`
 }
 
 // Whole is the Rows of a piece that is all of its file.
@@ -67,14 +69,14 @@ func newID() uint64 { return hash(rand.Text()) }
 
 // reconcile returns the units of a folder's files, given those that were recorded for files that may be gone.
 func reconcile(recorded []Unit, folder string, files []storage.FileInfo) (units []Unit) {
-	sizes, covered := make(map[string]int64, len(files)), map[string]bool{}
+	byName, covered := make(map[string]storage.FileInfo, len(files)), map[string]bool{}
 	for _, file := range files {
-		sizes[Name(folder, file.Path)] = file.Size
+		byName[Name(folder, file.Path)] = file
 	}
 	for _, unit := range recorded {
 		var present []Piece
 		for _, piece := range unit.Pieces {
-			if sizes[piece.File] == piece.Size {
+			if file := byName[piece.File]; file.Size == piece.Size && (piece.Modified == 0 || piece.Modified == file.ModTime.UnixNano()) {
 				present, covered[piece.File] = append(present, piece), true
 			} else {
 				unit.ID = hash(piece.File, unit.ID)
@@ -87,7 +89,8 @@ func reconcile(recorded []Unit, folder string, files []storage.FileInfo) (units 
 	for _, file := range files {
 		if name := Name(folder, file.Path); !covered[name] && file.Size > 0 {
 			origin := Origin{ID: FileID(folder, file), Time: file.ModTime.UnixMilli()}
-			units = append(units, Unit{origin.ID, []Origin{origin}, []Piece{{File: name, Size: file.Size, Rows: Whole}}, true})
+			whole := Piece{File: name, Size: file.Size, Rows: Whole, Modified: file.ModTime.UnixNano()}
+			units = append(units, Unit{origin.ID, []Origin{origin}, []Piece{whole}, true})
 		}
 	}
 	return units
@@ -127,6 +130,16 @@ func Moved(units []Unit, copies map[string][]Piece) []Unit {
 			} else {
 				units[i].Pieces = append(units[i].Pieces, piece)
 			}
+		}
+	}
+	return units
+}
+
+// Arrived returns the units after old files were moved in, whose times would hide them from a stream that is resumed.
+func Arrived(units []Unit, names map[string]bool) []Unit {
+	for i, unit := range units {
+		if unit.plain && names[unit.Pieces[0].File] {
+			units[i].Origins[0].Time, units[i].plain = time.Now().UnixMilli(), false
 		}
 	}
 	return units
@@ -199,7 +212,7 @@ func foldOrigins(origins []Origin, limit int64) (after []Origin) {
 func joinAdjacent(pieces []Piece) (joined []Piece) {
 	slices.SortFunc(pieces, Piece.Compare)
 	for _, piece := range pieces {
-		if last := len(joined) - 1; last >= 0 && joined[last].File == piece.File && joined[last].Start+joined[last].Rows == piece.Start {
+		if last := len(joined) - 1; last >= 0 && piece.Rows != Whole && joined[last].File == piece.File && joined[last].Start+joined[last].Rows == piece.Start {
 			joined[last].Rows += piece.Rows
 		} else {
 			joined = append(joined, piece)
