@@ -2,8 +2,8 @@ package javaregexp
 
 import (
 	"context"
+	"errors"
 	"regexp/syntax"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -15,9 +15,12 @@ import (
 // machine runs a program by backtracking. Unlike those of libraries, it stops when its context ends, and needs no timer.
 type machine struct {
 	source  string
-	program *syntax.Prog
+	program *program
 	groups  int // with the whole match
 	steps   []step
+	opening opening
+	// stepsPerByte, unless it is 0, sets a budget for each text, past which the machine gives up with errOverBudget.
+	stepsPerByte int
 
 	ctx         context.Context
 	text        string
@@ -25,27 +28,61 @@ type machine struct {
 	// slots has the start and end of each group, and then where each group and step was last entered.
 	slots []int
 	trail []mark
-	ticks int
-	began time.Time
+	ticks int           // until the next check
+	spare int           // ticks of the budget after those
+	began time.Duration // since epoch, or 0
 	err   error
 }
 
-// mark is a way that has yet to be tried or, if pc is negative, what slot ^pc held before.
-type mark struct{ pc, at int }
+// mark is a way that has yet to be tried, here and then at so many earlier bytes, or, if pc is negative, what slot ^pc held before.
+type mark struct {
+	pc      int32
+	earlier uint32
+	at      int
+}
 
 const (
 	maxTrail      = 1 << 22
+	budgetedTrail = 1 << 16
 	ticksPerCheck = 1 << 14
 )
 
-func (m *machine) each(ctx context.Context, text string, visit func(groups []int) bool) error {
+// epoch makes times plain numbers, which are quicker to reset for each match.
+var epoch = time.Now().Add(-time.Second)
+
+var errOverBudget = errors.New("backtracking has spent its budget")
+
+func (m *machine) prepare(tree *syntax.Regexp) *machine {
+	m.program, m.slots = compile(tree), make([]int, 3*m.groups+len(m.steps))
+	m.findOpening()
+	return m
+}
+
+func (m *machine) begin(ctx context.Context, text string) {
 	m.ctx, m.text, m.previousEnd, m.err = ctx, text, 0, nil
-	for start := 0; m.find(start) && visit(m.slots[:2*m.groups]); {
+	if budget := m.stepsPerByte * min(len(text)+16, 1<<24); budget > 0 {
+		m.ticks = min(budget, ticksPerCheck)
+		m.spare = budget - m.ticks
+	}
+}
+
+// first returns the groups of the first match, or nil.
+func (m *machine) first(ctx context.Context, text string) ([]int, error) {
+	if m.begin(ctx, text); m.find(0) {
+		return m.slots[:2*m.groups], nil
+	}
+	return nil, m.err
+}
+
+// each also returns how many matches it has visited.
+func (m *machine) each(ctx context.Context, text string, visit func(groups []int) bool) (visited int, _ error) {
+	m.begin(ctx, text)
+	for start := 0; m.find(start) && visit(m.slots[:2*m.groups]); visited++ {
 		if start, m.previousEnd = m.slots[1], m.slots[1]; m.slots[0] == start {
 			start += m.widthAt(start)
 		}
 	}
-	return m.err
+	return visited, m.err
 }
 
 func (m *machine) widthAt(at int) int {
@@ -54,27 +91,35 @@ func (m *machine) widthAt(at int) int {
 }
 
 func (m *machine) find(start int) bool {
-	for i := range m.slots {
+	for i := 2; i < 2*m.groups; i++ {
 		m.slots[i] = -1
 	}
-	for m.trail, m.began = m.trail[:0], (time.Time{}); start <= len(m.text) && m.err == nil; start += m.widthAt(start) {
+	for m.trail, m.began = m.trail[:0], 0; m.err == nil; start += m.widthAt(start) {
+		if start = m.opening.next(m.text, start); start > len(m.text) {
+			break
+		}
 		if end, ok := m.run(m.program, start, -1); ok {
 			m.slots[0], m.slots[1] = start, end
 			return m.err == nil
 		}
+		start = m.opening.run.skip(m.text, start)
 	}
 	return false
 }
 
 // check sets m.err if the match has to stop.
 func (m *machine) check() {
-	if m.ticks = 0; m.began.IsZero() {
-		m.began = time.Now()
-	}
+	m.spare, m.ticks = m.spare+m.ticks, ticksPerCheck
 	switch {
 	case m.ctx.Err() != nil:
 		m.err = hiveerr.From(m.ctx.Err(), hiveerr.Canceled)
-	case time.Since(m.began) > MaxBacktrack:
+	case m.stepsPerByte > 0:
+		if m.spare -= ticksPerCheck; m.spare < 0 || len(m.trail) > budgetedTrail {
+			m.err = errOverBudget
+		}
+	case m.began == 0:
+		m.began = time.Since(epoch)
+	case time.Since(epoch)-m.began > MaxBacktrack:
 		m.err = hiveerr.New(hiveerr.Limit, "the regular expression %.200q takes more than %s on one value", m.source, MaxBacktrack)
 	case len(m.trail) > maxTrail:
 		m.err = hiveerr.New(hiveerr.Limit, "the regular expression %.200q repeats more than %d times on one value", m.source, maxTrail)
@@ -82,66 +127,114 @@ func (m *machine) check() {
 }
 
 func (m *machine) set(slot, value int) {
-	m.trail, m.slots[slot] = append(m.trail, mark{^slot, m.slots[slot]}), value
+	m.trail, m.slots[slot] = append(m.trail, mark{pc: ^int32(slot), at: m.slots[slot]}), value
 }
 
 // back undoes the trail as far as base, or as a way that has yet to be tried.
 func (m *machine) back(base int) (way mark, found bool) {
-	for len(m.trail) > base {
-		if way, m.trail = m.trail[len(m.trail)-1], m.trail[:len(m.trail)-1]; way.pc >= 0 {
-			return way, true
+	for top := len(m.trail) - 1; top >= base; top-- {
+		switch way = m.trail[top]; {
+		case way.pc < 0:
+			m.slots[^way.pc] = way.at
+			continue
+		case way.earlier > 0:
+			m.trail[top].at, m.trail[top].earlier = way.at-1, way.earlier-1
+			top++
 		}
-		m.slots[^way.pc] = way.at
+		m.trail = m.trail[:top]
+		return way, true
 	}
+	m.trail = m.trail[:base]
 	return way, false
 }
 
-// run returns where the first match that starts here ends. That must be at end, unless end is -1.
-// The other ways to match are forgotten, but what the match has set can still be undone.
-func (m *machine) run(program *syntax.Prog, at, end int) (int, bool) {
-	for base, pc := len(m.trail), uint32(program.Start); m.err == nil; {
-		if m.ticks++; m.ticks >= ticksPerCheck {
-			m.check()
+// forgetWays leaves, of the trail from base on, only what undoes slots.
+func (m *machine) forgetWays(base int) {
+	kept := m.trail[:base]
+	for _, k := range m.trail[base:] {
+		if k.pc < 0 {
+			kept = append(kept, k)
 		}
-		inst, ok := &program.Inst[pc], true
-		switch pc = inst.Out; inst.Op {
-		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
-			r, width := utf8.DecodeRuneInString(m.text[at:])
-			ok, at = width > 0 && inst.MatchRune(r), at+width
+	}
+	m.trail = kept
+}
+
+// run returns where the first match that starts here ends. That must be at end, unless end is -1.
+func (m *machine) run(p *program, at, end int) (int, bool) {
+	text, instructions := m.text, p.instructions
+	for base, pc := len(m.trail), p.start; ; {
+		if m.ticks--; m.ticks < 0 {
+			if m.check(); m.err != nil {
+				m.ticks = 0 // so that the runs around this one stop too
+				return at, false
+			}
+		}
+		inst, ok := &instructions[pc], true
+		switch pc = inst.out; inst.op {
+		case syntax.InstRune:
+			if at < len(text) && text[at] < utf8.RuneSelf {
+				ok, at = inst.ascii.has(text[at]), at+1
+			} else {
+				r, width := utf8.DecodeRuneInString(text[at:])
+				ok, at = width > 0 && inst.original.MatchRune(r), at+width
+			}
+		case instRun:
+			from := at
+			at = inst.ascii.skip(text, at)
+			m.ticks -= (at - from) / 4
+			if at < len(text) && text[at] >= utf8.RuneSelf {
+				m.trail = append(m.trail, mark{int32(inst.arg), uint32(at - from), at})
+			} else if pc = inst.arg; at > from {
+				m.trail = append(m.trail, mark{int32(inst.arg), uint32(at - from - 1), at - 1})
+			}
 		case syntax.InstAlt:
-			m.trail = append(m.trail, mark{int(inst.Arg), at})
+			if first := &instructions[pc]; first.op == syntax.InstRune && at < len(text) && text[at] < utf8.RuneSelf && !first.ascii.has(text[at]) {
+				pc = inst.arg
+			} else {
+				m.trail = append(m.trail, mark{pc: int32(inst.arg), at: at})
+			}
 		case syntax.InstEmptyWidth:
-			ok = m.holds(syntax.EmptyOp(inst.Arg), at)
+			ok = m.holds(syntax.EmptyOp(inst.arg), at)
 		case syntax.InstCapture:
-			pc, at, ok = m.capture(program, inst, at)
+			if len(m.steps) == 0 { // then nothing reads a group while it is open
+				m.set(int(inst.arg), at)
+			} else {
+				pc, at, ok = m.capture(p, inst, at)
+			}
 		case syntax.InstFail:
 			ok = false
 		case syntax.InstMatch:
 			if ok = end < 0 || at == end; ok {
-				m.trail = m.trail[:base+len(slices.DeleteFunc(m.trail[base:], func(k mark) bool { return k.pc >= 0 }))]
 				return at, true
 			}
 		}
 		if !ok {
 			way, found := m.back(base)
 			if !found {
-				break
+				return at, false
 			}
 			pc, at = uint32(way.pc), way.at
 		}
 	}
-	return at, false
+}
+
+// runOnce is run for a step: the other ways to match are forgotten, but what the match has set can still be undone.
+func (m *machine) runOnce(s *step, at, end int) (int, bool) {
+	base := len(m.trail)
+	at, found := m.run(s.program, at, end)
+	m.forgetWays(base)
+	return at, found
 }
 
 // capture enters or leaves a group or a step.
-func (m *machine) capture(program *syntax.Prog, inst *syntax.Inst, at int) (pc uint32, next int, ok bool) {
-	number, leaves := int(inst.Arg/2), inst.Arg%2 == 1
+func (m *machine) capture(p *program, inst *instruction, at int) (pc uint32, next int, ok bool) {
+	number, leaves := int(inst.arg/2), inst.arg%2 == 1
 	entered := 2*m.groups + number
 	switch {
 	case number >= m.groups && m.steps[number-m.groups].do != nil:
 		if s := &m.steps[number-m.groups]; !leaves {
 			next, ok = s.do(m, s, at)
-			return inst.Out, next, ok
+			return inst.out, next, ok
 		}
 	case !leaves:
 		m.set(entered, at)
@@ -149,13 +242,13 @@ func (m *machine) capture(program *syntax.Prog, inst *syntax.Inst, at int) (pc u
 		m.set(2*number, m.slots[entered])
 		m.set(2*number+1, at)
 	case m.slots[entered] == at: // of the loop's two ways, take the one that does not lead back into its body
-		loop := &program.Inst[inst.Out]
-		if body := &program.Inst[loop.Out]; body.Op == syntax.InstCapture && body.Arg == inst.Arg-1 {
-			return loop.Arg, at, true
+		loop := &p.instructions[inst.out]
+		if body := &p.instructions[loop.out]; body.op == syntax.InstCapture && body.arg == inst.arg-1 {
+			return loop.arg, at, true
 		}
-		return loop.Out, at, true
+		return loop.out, at, true
 	}
-	return inst.Out, at, true
+	return inst.out, at, true
 }
 
 func (m *machine) holds(condition syntax.EmptyOp, at int) bool {
@@ -174,18 +267,18 @@ func isWordCharacter(r rune) bool {
 	return r == '_' || unicode.In(r, unicode.Letter, unicode.Nd, unicode.Mn)
 }
 
-func (m *machine) atomic(s *step, at int) (int, bool) { return m.run(s.program, at, -1) }
+func (m *machine) atomic(s *step, at int) (int, bool) { return m.runOnce(s, at, -1) }
 
 func (m *machine) atPreviousEnd(_ *step, at int) (int, bool) { return at, at == m.previousEnd }
 
 func (m *machine) lookAhead(s *step, at int) (int, bool) {
-	_, found := m.run(s.program, at, -1)
+	_, found := m.runOnce(s, at, -1)
 	return at, found != s.negated
 }
 
 func (m *machine) lookBehind(s *step, at int) (int, bool) {
 	for start, characters := at, 0; characters <= s.width && m.err == nil; characters++ {
-		if _, found := m.run(s.program, start, at); found {
+		if _, found := m.runOnce(s, start, at); found {
 			return at, !s.negated
 		}
 		_, width := utf8.DecodeLastRuneInString(m.text[:start])
@@ -201,7 +294,7 @@ func (m *machine) sameAsGroup(s *step, at int) (int, bool) {
 	if start < 0 || end-start > len(m.text)-at {
 		return at, false
 	}
-	m.ticks += (end - start) / 16
+	m.ticks -= (end - start) / 16
 	group, here := m.text[start:end], m.text[at:at+end-start]
 	return at + end - start, group == here || s.fold && strings.EqualFold(group, here)
 }

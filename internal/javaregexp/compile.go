@@ -30,7 +30,8 @@ func markRepeat(atom, count string) string {
 // step is what a capture instruction of a program stands for, if not a group.
 type step struct {
 	do            func(m *machine, s *step, at int) (next int, ok bool) // nil for the body of a loop that may be empty
-	program       *syntax.Prog
+	program       *program
+	moves         bool // it may take characters
 	negated, fold bool
 	group         int // that is referred to
 	width         int // the most characters that the program matches
@@ -66,16 +67,18 @@ func newMachine(source string) (*machine, error) {
 	if measure(tree) > MaxExpanded {
 		return nil, hiveerr.New(hiveerr.Limit, "the regular expression %.200q has more than %d parts once its repeats are written out", source, MaxExpanded)
 	}
-	if c.machine.program = compile(c.rewrite(tree)); c.problem != "" {
+	if tree = c.rewrite(tree); c.problem != "" {
 		return nil, invalid(source, c.problem)
 	}
-	c.machine.slots = make([]int, 3*c.machine.groups+len(c.machine.steps))
-	return c.machine, nil
+	return c.machine.prepare(tree), nil
 }
 
-func compile(tree *syntax.Regexp) *syntax.Prog {
-	program, _ := syntax.Compile(tree.Simplify()) // it returns no errors
-	return program
+// newBudgetedMachine runs the very program that package regexp makes of a tree, so it finds the same groups, or gives up.
+// Its budget is about what that package spends on a text.
+func newBudgetedMachine(tree *syntax.Regexp) *machine {
+	m := (&machine{groups: tree.MaxCap() + 1}).prepare(tree)
+	m.stepsPerByte = min(6+len(m.program.instructions)/4, 100)
+	return m
 }
 
 // countOf reads the name that [markRepeat] gives. Most is -1 if there is no bound.
@@ -145,11 +148,11 @@ func (c *compiler) rewrite(tree *syntax.Regexp) *syntax.Regexp {
 	case "behind", "notBehind":
 		s.do = (*machine).lookBehind
 	case "atomic":
-		s.do = (*machine).atomic
+		s.do, s.moves = (*machine).atomic, true
 	case "previous":
 		s.do = (*machine).atPreviousEnd
 	case "same":
-		s.do = (*machine).sameAsGroup
+		s.do, s.moves = (*machine).sameAsGroup, true
 		if s.group, _ = strconv.Atoi(argument); s.group == 0 || s.group >= c.machine.groups {
 			c.problem = "a backreference has no group"
 		}

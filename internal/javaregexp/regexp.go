@@ -1,9 +1,11 @@
-// Package javaregexp runs Java's regular expressions. Package regexp, whose time is linear, runs those that mean
-// the same to it; a backtracking engine with a time limit runs the rest, such as lookaround and backreferences.
+// Package javaregexp runs Java's regular expressions, by backtracking. For those that mean the same to package regexp,
+// that gets a budget in step with the text, and then that package, which is slower but always linear, takes over.
+// The rest, such as lookaround and backreferences, have a time limit.
 package javaregexp
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -26,8 +28,9 @@ const (
 type Regexp struct {
 	source       string
 	translated   translation
-	literal      string // if the expression is only that
-	linear       *regexp.Regexp
+	literal      string         // if the expression is only that
+	budgeted     *machine       // nil unless package regexp can take over
+	linear       *regexp.Regexp // made when first needed
 	mayBeEmpty   bool
 	backtracking *machine // made when first needed
 	groups       []int
@@ -51,10 +54,7 @@ func Compile(pattern string) (*Regexp, error) {
 		re.literal = string(tree.Rune)
 		return re, nil
 	}
-	re.mayBeEmpty = mayBeEmpty(tree)
-	if re.linear, err = regexp.Compile(t.text); err != nil {
-		return nil, invalid(pattern, err.Error())
-	}
+	re.mayBeEmpty, re.budgeted = mayBeEmpty(tree), newBudgetedMachine(tree)
 	return re, nil
 }
 
@@ -72,6 +72,13 @@ func mayBeEmpty(tree *syntax.Regexp) bool {
 		return true
 	}
 	return tree.Op == syntax.OpRepeat && tree.Min == 0 || !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !mayBeEmpty(sub) })
+}
+
+func (re *Regexp) linearEngine() *regexp.Regexp {
+	if re.linear == nil {
+		re.linear = regexp.MustCompile(re.translated.text) // it has been parsed before
+	}
+	return re.linear
 }
 
 func (re *Regexp) compileBacktracking() (err error) {
@@ -92,14 +99,11 @@ func (re *Regexp) isLinear(text string) bool {
 			return false
 		}
 	}
-	return re.linear != nil && (!re.translated.endsWord || utf8.RuneCountInString(text) == len(text))
+	return re.budgeted != nil && (!re.translated.endsWord || utf8.RuneCountInString(text) == len(text))
 }
 
 // Match reports whether some part of text matches.
 func (re *Regexp) Match(ctx context.Context, text string) (bool, error) {
-	if re.isLinear(text) {
-		return re.linear.MatchString(text), nil
-	}
 	groups, err := re.Find(ctx, text)
 	return groups != nil, err
 }
@@ -108,7 +112,10 @@ func (re *Regexp) Match(ctx context.Context, text string) (bool, error) {
 // They are nil if nothing matches, and valid until the next call.
 func (re *Regexp) Find(ctx context.Context, text string) (groups []int, err error) {
 	if re.isLinear(text) {
-		return re.linear.FindStringSubmatchIndex(text), nil
+		if groups, err = re.budgeted.first(ctx, text); errors.Is(err, errOverBudget) {
+			return re.linearEngine().FindStringSubmatchIndex(text), nil
+		}
+		return groups, err
 	}
 	err = re.Each(ctx, text, func(found []int) bool {
 		groups = found
@@ -129,7 +136,11 @@ func (re *Regexp) Each(ctx context.Context, text string, visit func(groups []int
 			}
 		}
 	case re.isLinear(text) && !re.mayBeEmpty: // package regexp skips an empty match that follows another, and Java does not
-		for _, groups := range re.linear.FindAllStringSubmatchIndex(text, -1) {
+		visited, err := re.budgeted.each(ctx, text, visit)
+		if !errors.Is(err, errOverBudget) {
+			return err
+		}
+		for _, groups := range re.linearEngine().FindAllStringSubmatchIndex(text, -1)[visited:] {
 			if !visit(groups) {
 				break
 			}
@@ -140,5 +151,6 @@ func (re *Regexp) Each(ctx context.Context, text string, visit func(groups []int
 			return err
 		}
 	}
-	return re.backtracking.each(ctx, text, visit)
+	_, err := re.backtracking.each(ctx, text, visit)
+	return err
 }

@@ -53,6 +53,9 @@ func TestMatches(t *testing.T) {
 		{`\b.`, "éa b", "é", " ", "b"},
 		{`a{1001,1002}?`, strings.Repeat("a", 1500), strings.Repeat("a", 1001)},
 		{`(?:a{2,}+){2}`, "aaaa"},
+		{`c|(a+)+b`, "c" + strings.Repeat("a", 200) + "cab", "c", "c", "ab"},
+		{`(?i)k+s`, "\u212akſ KS", "\u212akſ", "KS"},
+		{`(a+)b\1`, "aaaba", "aba"},
 		{`(a+)+$`, strings.Repeat("a", 200) + "b"},
 	} {
 		if got, err := matches(c[0], c[1]); err != nil || !slices.Equal(got, c[2:]) {
@@ -65,6 +68,45 @@ func TestBadPatterns(t *testing.T) {
 	for _, pattern := range []string{`(`, `)`, `[a`, `*`, `a**`, `\`, `\q`, `[z-a]`, `\p{Nope}`, `\xZ`, `a{3,2}`, `\1`, `(a{999}){999}`, strings.Repeat("(", 1000) + strings.Repeat(")", 1000)} {
 		if _, err := javaregexp.Compile(pattern); err == nil {
 			t.Errorf("%.20s compiles", pattern)
+		}
+	}
+}
+
+// Loops here may be empty or take exponential time, and texts need not be UTF-8.
+func TestBudgetedMatchesAgreeWithPackageRegexp(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	var pattern func(depth int) string
+	pattern = func(depth int) (source string) {
+		for range 1 + random.IntN(3) {
+			if depth == 0 || random.IntN(3) > 0 {
+				source += pick("a", "b", "c", "é", "[ab]", "[^a]", ".", "(?i:A)", "(?:ab)", "(?:^)", `(?:\z)`, `\x{fffd}`)
+			} else {
+				source += pick("(", "(?:") + pattern(depth-1) + pick("", "|", "|"+pattern(depth-1)) + ")"
+			}
+			source += pick("", "", "", "*", "+", "?", "*?", "+?", "{2}", "{0,2}")
+		}
+		return source
+	}
+	for range 3000 {
+		source := pattern(2)
+		linear := regexp.MustCompile(source)
+		re, err := javaregexp.Compile(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 8 {
+			text := ""
+			for range random.IntN(30) {
+				text += pick("a", "a", "b", "c", "A", "é", "\xff")
+			}
+			if _, whole := linear.LiteralPrefix(); whole || strings.Contains(source, "fffd") {
+				text = strings.ToValidUTF8(text, "\ufffd") // a literal is sought by its bytes
+			}
+			got, err := re.Find(t.Context(), text)
+			if want := linear.FindStringSubmatchIndex(text); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("%s in %q: got %v, %v; want %v", source, text, got, err, want)
+			}
 		}
 	}
 }
