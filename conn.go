@@ -8,11 +8,13 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/engine"
+	"github.com/hivedriver/hive/internal/govalue"
 )
 
 type conn struct {
 	session *engine.Session
-	owned   *Connector // closed with the connection, if not nil
+	owned   *Connector   // closed with the connection, if not nil
+	slab    govalue.Slab // for the values of lookups
 }
 
 var _ interface {
@@ -35,7 +37,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 	if err != nil {
 		return nil, err
 	}
-	return &stmt{session: c.session, script: script}, nil
+	return &stmt{conn: c, script: script}, nil
 }
 
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
@@ -43,7 +45,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 	if err != nil {
 		return nil, err
 	}
-	return (&stmt{session: c.session, script: script}).ExecContext(ctx, args)
+	return (&stmt{conn: c, script: script}).ExecContext(ctx, args)
 }
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -51,7 +53,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	if err != nil {
 		return nil, err
 	}
-	return (&stmt{session: c.session, script: script}).QueryContext(ctx, args)
+	return (&stmt{conn: c, script: script}).QueryContext(ctx, args)
 }
 
 // CheckNamedValue lets every value through. The statement converts them, slices, maps and structs included.

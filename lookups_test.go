@@ -3,6 +3,7 @@ package hive_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -41,4 +42,22 @@ func TestPointQueriesAndTemporalJoinsAreServedByTheCache(t *testing.T) {
 			t.Errorf("%+v", stats)
 		}
 	}
+}
+
+func TestLookedUpValuesOutliveLaterLookups(t *testing.T) {
+	const rows = 200
+	db := sqltest.Embedded(t, "CREATE TABLE t TBLPROPERTIES ('lookup.join.cache.ttl' = '1 hour') AS "+
+		"SELECT n, n * 1000 AS m, if(n % 7 = 6, NULL, repeat('ab', CAST(n % 40 AS INT))) AS s FROM "+sqltest.Numbers(rows)+" t")
+	statement, err := db.Pool.Prepare("SELECT m, s FROM t WHERE n = ?")
+	testenv.Must(t, err)
+	defer statement.Close()
+	var got, want [rows][2]any
+	for n := range rows {
+		testenv.Must(t, statement.QueryRow(n).Scan(&got[n][0], &got[n][1]))
+		if want[n][0] = int64(n * 1000); n%7 != 6 {
+			want[n][1] = strings.Repeat("ab", n%40)
+		}
+	}
+	runtime.GC()
+	testenv.Equal(t, got, want)
 }

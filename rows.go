@@ -17,6 +17,7 @@ type rows struct {
 	cursor *exec.Cursor[*chunk]
 	chunk  *chunk
 	rest   []any // of chunk's values
+	slab   *govalue.Slab
 }
 
 var _ driver.RowsNextResultSet = (*rows)(nil)
@@ -78,7 +79,7 @@ func (r *rows) nextAtHand(dest []driver.Value) error {
 		return io.EOF
 	}
 	for i := range dest {
-		dest[i] = govalue.Get(r.result.Batch.Columns[i], int(r.result.Rows[0]), r.result.Zone)
+		dest[i] = r.slab.Get(r.result.Batch.Columns[i], int(r.result.Rows[0]), r.result.Zone)
 	}
 	r.result.Rows = r.result.Rows[1:]
 	return nil

@@ -15,9 +15,9 @@ import (
 )
 
 type stmt struct {
-	session *engine.Session
-	script  *engine.Script
-	spare   []types.Value // for the next run's parameters
+	conn   *conn
+	script *engine.Script
+	spare  []types.Value // for the next run's parameters
 }
 
 var _ interface {
@@ -53,7 +53,7 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 		}
 		return records, nil
 	}
-	r := &rows{run: run}
+	r := &rows{run: run, slab: &s.conn.slab}
 	if err := r.open(); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func positional(args []driver.Value) []driver.NamedValue {
 
 func (s *stmt) start(ctx context.Context, args []driver.NamedValue) (run, error) {
 	parameters, err := s.bind(args)
-	return run{ctx: ctx, session: s.session, statements: s.script.Statements, parameters: parameters}, err
+	return run{ctx: ctx, session: s.conn.session, statements: s.script.Statements, parameters: parameters}, err
 }
 
 // bind converts the arguments, and puts them in the order of the script's parameters.
@@ -100,7 +100,7 @@ func (s *stmt) bind(args []driver.NamedValue) (values []types.Value, err error) 
 				return nil, err
 			}
 		}
-		if values[i], err = govalue.Of(arg.Value, s.session.Zone()); err != nil {
+		if values[i], err = govalue.Of(arg.Value, s.conn.session.Zone()); err != nil {
 			placed := *hiveerr.From(err, hiveerr.BadValue)
 			placed.Message = fmt.Sprintf("argument %d: %s", arg.Ordinal, placed.Message)
 			return nil, &placed
