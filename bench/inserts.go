@@ -14,7 +14,8 @@ var insertWorkloads = []workload{
 		const create = "CREATE TABLE events (id BIGINT, name STRING, amount DOUBLE, seen TIMESTAMP)"
 		return inserts(e.ours, 200_000), inserts(e.duck, 5000), cmp.Or(execute(e.ours, create), execute(e.duck, create))
 	}},
-	{"partitioned-select", partitionedSelect},
+	partitionedSelect("partitioned-select", "year(l_shipdate) * 100 + month(l_shipdate)"),
+	partitionedSelect("500-partitions", "CAST(l_suppkey % 500 AS INT)"),
 }
 
 func inserts(db *sql.DB, count int) task {
@@ -42,13 +43,18 @@ func inserts(db *sql.DB, count int) task {
 	}}
 }
 
-// partitionedSelect writes lineitem as Snappy Parquet in 84 partitions, one for each month.
-func partitionedSelect(e *engines) (ours, theirs task, err error) {
-	const rows = "SELECT *, year(l_shipdate) * 100 + month(l_shipdate) AS shipped FROM lineitem"
+// partitionedSelect writes lineitem as Snappy Parquet, with a partition for each value of a key.
+func partitionedSelect(name, key string) workload {
+	return workload{name, func(e *engines) (ours, theirs task, err error) {
+		return writePartitions(e, "SELECT *, "+key+" AS shipped FROM lineitem")
+	}}
+}
+
+func writePartitions(e *engines, rows string) (ours, theirs task, err error) {
 	const summary = "SELECT shipped, count(*), sum(l_extendedprice), max(l_comment), min(l_receiptdate) FROM %s GROUP BY shipped"
 	columns, err := e.columns("FROM lineitem")
 	ourFolder, theirFolder := filepath.Join(e.scratch, "ours"), filepath.Join(e.scratch, "theirs")
-	err = cmp.Or(err, execute(e.ours, "CREATE TABLE monthly ("+columns+") PARTITIONED BY (shipped INT) STORED AS PARQUET LOCATION "+quote(ourFolder)))
+	err = cmp.Or(err, execute(e.ours, "DROP TABLE IF EXISTS monthly", "CREATE TABLE monthly ("+columns+") PARTITIONED BY (shipped INT) STORED AS PARQUET LOCATION "+quote(ourFolder)))
 	side := func(engine string, db *sql.DB, write, written, folder string) task {
 		return task{timed: func() error { return execute(db, write) }, check: func() (table, error) {
 			if err := execute(db, write); err != nil {
