@@ -19,6 +19,7 @@ func (s *Session) lockTables(ctx context.Context, n *syntax.LockTables) error {
 	for i := 0; err == nil && i < len(n.Tables); i++ {
 		err = s.tx.Lock(ctx, s.qualified(n.Tables[i]))
 	}
+	s.tx.locked, s.tx.lone = true, nil
 	s.tx.inserts = nil // the transaction may have moved to a version with other definitions
 	return err
 }

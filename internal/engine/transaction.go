@@ -11,6 +11,7 @@ import (
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/trace"
+	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/warehouse"
 	"github.com/hivedriver/hive/write"
 )
@@ -22,7 +23,18 @@ type transaction struct {
 	wrote    bool
 	buffer   *write.Buffer
 	inserts  []*valuesInsert // those planned since anything else was changed
+	locked   bool
+	lone     *loneInsert // nil unless that is all that the transaction has done
 }
+
+// loneInsert is a small insert that is all of a transaction, as ORMs make them. It commits as if it had none,
+// together with those of other connections.
+type loneInsert struct {
+	request write.Request
+	values  []types.Value
+}
+
+const maxLoneValues = 1024
 
 // InTransaction reports whether a transaction is open.
 func (s *Session) InTransaction() bool { return s.tx != nil }
@@ -38,7 +50,16 @@ func (s *Session) Begin(readOnly bool) error {
 }
 
 // Commit ends the transaction, and makes its changes durable.
-func (s *Session) Commit(ctx context.Context) error { return s.end(ctx, (*warehouse.Tx).Commit) }
+func (s *Session) Commit(ctx context.Context) error {
+	if s.tx == nil || s.tx.lone == nil || s.tx.Err() != nil || s.temporaries != nil {
+		return s.end(ctx, (*warehouse.Tx).Commit)
+	}
+	lone := s.tx.lone
+	return s.end(ctx, func(tx *warehouse.Tx, ctx context.Context) error {
+		_ = tx.Rollback(ctx) // it never fails
+		return s.inserts.Insert(ctx, lone.request, lone.values)
+	})
+}
 
 // Rollback ends the transaction, and undoes its changes.
 func (s *Session) Rollback(ctx context.Context) error { return s.end(ctx, (*warehouse.Tx).Rollback) }
@@ -71,7 +92,7 @@ func (s *Session) endSavepoint(n *syntax.EndSavepoint) error {
 	case n.Rollback && s.temporaries != nil && s.temporaries.tx != nil:
 		return hiveerr.New(hiveerr.Unsupported, "a transaction that has changed a temporary table can be rolled back only as a whole")
 	case n.Rollback:
-		s.tx.inserts = nil
+		s.tx.inserts, s.tx.lone = nil, nil
 		return s.tx.RollbackTo(n.Name)
 	}
 	return s.tx.Release(n.Name)
@@ -143,7 +164,7 @@ func (s *Session) writing(ctx context.Context, write func(*warehouse.Tx) error) 
 	if s.tx == nil {
 		return retrying(ctx, func() error { return s.autocommit(ctx, write) })
 	}
-	defer func() { s.tx.wrote, s.tx.inserts = true, nil }()
+	defer func() { s.tx.wrote, s.tx.inserts, s.tx.lone = true, nil, nil }()
 	return s.tx.Do(ctx, func() error { return write(s.tx.Tx) })
 }
 

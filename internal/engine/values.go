@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+	"maps"
 	"slices"
 
 	"github.com/hivedriver/hive/internal/expr"
@@ -49,8 +51,7 @@ func (s *Session) insertValues(r request, n *syntax.Insert) (affected int64, don
 	var insert *valuesInsert
 	if s.tx != nil {
 		if insert, err = s.bufferedInsert(r, n); insert != nil && err == nil {
-			s.tx.wrote = true
-			err = s.evaluate(r, insert, func(values []types.Value) error { return s.tx.buffer.Insert(r.ctx, insert.request, values) })
+			err = s.evaluate(r, insert, func(values []types.Value) error { return s.tx.insert(r.ctx, insert.request, values) })
 		}
 	} else if err = s.checkWritable(); err == nil {
 		err = retrying(r.ctx, func() error {
@@ -66,6 +67,17 @@ func (s *Session) insertValues(r request, n *syntax.Insert) (affected int64, don
 		return 0, err != nil, err
 	}
 	return int64(insert.rows), true, nil
+}
+
+func (tx *transaction) insert(ctx context.Context, request write.Request, values []types.Value) error {
+	first := !tx.wrote && !tx.locked
+	tx.wrote, tx.lone = true, nil
+	err := tx.buffer.Insert(ctx, request, values)
+	if err == nil && first && len(values) <= maxLoneValues {
+		request.Static = maps.Clone(request.Static)
+		tx.lone = &loneInsert{request, slices.Clone(values)}
+	}
+	return err
 }
 
 // bufferedInsert plans an insert in a transaction, or finds it among those since the transaction's last other change.

@@ -56,3 +56,18 @@ func TestNamedLocks(t *testing.T) {
 	db.Via(db.Pool).Exec("ACQUIRE LOCK 'nightly'") // given up as the connection goes back to the pool
 	other.Exec("ACQUIRE LOCK 'nightly'")
 }
+
+func TestATransactionOfOneInsert(t *testing.T) {
+	db := sqltest.Embedded(t, "CREATE TABLE t (n INT) PARTITIONED BY (p INT)")
+	other := db.Via(db.Pool)
+	db.Exec("BEGIN; INSERT INTO t PARTITION (p = ?) VALUES (1); SELECT * FROM t", 1)
+	other.Expect("SELECT count(*) FROM t", "0")
+	db.Exec("COMMIT")
+	db.Exec("BEGIN; SAVEPOINT s; INSERT INTO t VALUES (2, 1); ROLLBACK TO s; COMMIT")
+	db.Exec("BEGIN; INSERT INTO t VALUES (3, 1); UPDATE t SET n = 4 WHERE n = 3; COMMIT")
+	db.Exec("BEGIN; INSERT INTO t VALUES (5, 1); ROLLBACK")
+	db.Exec("BEGIN; INSERT INTO t VALUES (6, 1)")
+	other.Exec("ALTER TABLE t ADD COLUMNS (s STRING)")
+	db.Fails("COMMIT", hiveerr.Conflict, "t")
+	db.Expect("SELECT n, p FROM t", "1 1; 4 1")
+}
