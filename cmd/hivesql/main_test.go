@@ -128,6 +128,17 @@ func TestALongTableKeepsItsRowsInLine(t *testing.T) {
 	testenv.Equal(t, out == want.String(), true)
 }
 
+func TestRepeatedValuesAcrossBatches(t *testing.T) {
+	f := newFolder(t)
+	want := bytes.NewBufferString("n,few,many\n")
+	for n := range 10_000 {
+		fmt.Fprintf(want, "%d,%s,\"a, %d\"\n", n, []string{"", "x", "longer than sixteen bytes"}[n%3], n%3000)
+	}
+	f.write("t.csv", want.String())
+	f.must("import", "t.csv")
+	testenv.Equal(t, f.must("./warehouse?threads=1", "-e", "SELECT * FROM t") == want.String(), true)
+}
+
 func TestWhatIsExportedImportsUnchanged(t *testing.T) {
 	f := newFolder(t)
 	f.must("-e", "CREATE TABLE t AS SELECT *, unhex('00ff') AS raw, named_struct('at', TIMESTAMP '2024-01-02 03:04:05.6') AS nested, 1e-7 AS tiny FROM ("+awkward+") a")

@@ -20,11 +20,8 @@ type lines struct {
 
 var spareLines = sync.Pool{New: func() any { return &lines{} }}
 
-// encoder appends the lines of a batch, for one goroutine.
-type encoder func(dst []byte, batch *vector.Batch) []byte
-
 // printLines holds the header back until there is a row or the result has ended well, so that a query that fails at once prints nothing.
-func printLines(out io.Writer, result engine.Result, header []byte, newEncoder func() encoder) (rows int64, err error) {
+func printLines(out io.Writer, result engine.Result, header []byte, pieces []piece) (rows int64, err error) {
 	writeHeader := func() (err error) {
 		if len(header) > 0 {
 			_, err = out.Write(header)
@@ -33,10 +30,10 @@ func printLines(out io.Writer, result engine.Result, header []byte, newEncoder f
 		return err
 	}
 	err = each(result, func() func(*vector.Batch) (*lines, error) {
-		encode := newEncoder()
+		encoder := newEncoder(pieces)
 		return func(batch *vector.Batch) (*lines, error) {
 			made := spareLines.Get().(*lines)
-			made.text, made.rows = encode(made.text[:0], batch), batch.Len
+			made.text, made.rows = encoder.append(made.text[:0], batch), batch.Len
 			return made, nil
 		}
 	}, func(made *lines) error {
@@ -62,21 +59,18 @@ func appendValue(dst []byte, column *vector.Vector, row int) []byte {
 	return cast.AppendText(dst, column, row)
 }
 
-func jsonLines(columns []types.Field) func() encoder {
-	keys := make([][]byte, len(columns))
+func jsonPieces(columns []types.Field) (pieces []piece) {
 	for i, name := range schema.Distinct(schema.Names(columns)) {
-		keys[i] = append(cast.AppendJSONString([]byte{','}, name), ':')
-	}
-	keys[0][0] = '{'
-	return func() encoder {
-		return func(dst []byte, batch *vector.Batch) []byte {
-			for row := range batch.Len {
-				for i, key := range keys {
-					dst = cast.AppendJSON(append(dst, key...), batch.Columns[i], row)
-				}
-				dst = append(dst, '}', '\n')
-			}
-			return dst
+		before, after := append(cast.AppendJSONString([]byte{','}, name), ':'), ""
+		if i == 0 {
+			before[0] = '{'
 		}
+		if i == len(columns)-1 {
+			after = "}\n"
+		}
+		pieces = append(pieces, func(dst []byte, column *vector.Vector, row int) []byte {
+			return append(cast.AppendJSON(append(dst, before...), column, row), after...)
+		})
 	}
+	return pieces
 }

@@ -32,7 +32,7 @@ func (p Printer) Print(out io.Writer, result engine.Result) (rows int64, err err
 	case "parquet":
 		return p.printParquet(out, result)
 	case "jsonl":
-		return printLines(out, result, nil, jsonLines(result.Columns))
+		return printLines(out, result, nil, jsonPieces(result.Columns))
 	case "tsv":
 		return p.printDelimited(out, result, '\t')
 	}
