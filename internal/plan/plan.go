@@ -65,9 +65,13 @@ func assigned(assignments []Assignment) []Column {
 }
 
 // places returns the address of each of exprs that is not nil.
-func places(exprs []*expr.Expr) (all []**expr.Expr) {
+func places(exprs []*expr.Expr) []**expr.Expr { return appendPlaces(nil, exprs) }
+
+func appendPlaces(all []**expr.Expr, exprs []*expr.Expr) []**expr.Expr {
 	for i := range exprs {
-		all = append(all, optional(&exprs[i])...)
+		if exprs[i] != nil {
+			all = append(all, &exprs[i])
+		}
 	}
 	return all
 }

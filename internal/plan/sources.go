@@ -41,9 +41,10 @@ type Values struct {
 
 func (n *Values) Columns() []Column { return n.Output }
 func (n *Values) Inputs() []*Node   { return nil }
-func (n *Values) Exprs() (all []**expr.Expr) {
+func (n *Values) Exprs() []**expr.Expr {
+	all := make([]**expr.Expr, 0, len(n.Rows)*len(n.Output))
 	for _, row := range n.Rows {
-		all = append(all, places(row)...)
+		all = appendPlaces(all, row)
 	}
 	return all
 }
