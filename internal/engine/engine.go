@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/hivedriver/hive/hiveerr"
@@ -27,6 +28,7 @@ type Engine struct {
 	inserts  *write.Group
 	defaults *settings
 	remote   hs2.Client
+	freeing  sync.WaitGroup
 }
 
 // New returns an engine that owns the warehouse.
@@ -41,6 +43,7 @@ func (e *Engine) Close() error {
 	e.remote.Close()
 	e.Lookups.Close()
 	e.scripts.Clear()
+	e.freeing.Wait()
 	return e.Warehouse.Close()
 }
 

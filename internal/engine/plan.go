@@ -146,7 +146,8 @@ func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder,
 
 // execution returns what runs the request's plans. It must be closed.
 func (s *Session) execution(r request, view *warehouse.View, profiled bool) *exec.Execution {
-	x := &exec.Execution{View: view, Env: s.env(r), Workers: s.workers, Lookups: s.Lookups, Watch: s.watch, Uncommitted: s.tx != nil && s.tx.wrote || s.temporaries != nil}
+	x := &exec.Execution{View: view, Env: s.env(r), Workers: s.workers, Lookups: s.Lookups, Watch: s.watch, Freeing: &s.freeing,
+		Uncommitted: s.tx != nil && s.tx.wrote || s.temporaries != nil}
 	if x.BatchSize = options.BatchSize.Get(s.options); profiled {
 		x.Profile = exec.Profile{}
 	}

@@ -36,6 +36,8 @@ type Execution struct {
 	Profile Profile
 	// Watch, if not nil, follows the scans and the cursor.
 	Watch *Watch
+	// Freeing counts the large temporary files that are still being freed after Close, so that a cancel need not wait.
+	Freeing *sync.WaitGroup
 	// AfterClose is called by Close, in order.
 	AfterClose []func()
 
@@ -45,12 +47,19 @@ type Execution struct {
 	following *Following // of which this is a step
 }
 
+// slowToFree is the size of a temporary file that the system takes some milliseconds to free.
+const slowToFree = 16 << 20
+
 // Close frees what the execution holds. Nothing of it may still be running.
 func (x *Execution) Close() {
 	for _, rows := range x.shared {
 		rows.release()
 	}
-	x.spill.Close()
+	if x.spill.Size() > slowToFree {
+		x.Freeing.Go(x.spill.Close)
+	} else {
+		x.spill.Close()
+	}
 	for _, after := range x.AfterClose {
 		after()
 	}

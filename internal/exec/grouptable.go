@@ -18,6 +18,7 @@ type groupTable struct {
 	memory       *allowance
 	writer       partitionWriter
 	hasSpilled   bool
+	full         int // if not 0, the groups at which it spills again, before its buffers would have to grow
 	// twins, if not nil, has each group's number in the table that has taken it over, or Absent.
 	twins []uint32
 
@@ -148,17 +149,33 @@ func (t *groupTable) account() error {
 	}
 	switch {
 	case t.memory.fits(size):
-		return nil
+		if t.hasSpilled && t.full == 0 && size > t.memory.most()/2 && t.keys.Len() > vector.BatchSize {
+			t.full = t.keys.Len()
+		}
+		if t.full == 0 || t.keys.Len() < t.full {
+			return nil
+		}
+		return t.spillAndReuse()
 	case t.keys.Len() <= 1 || t.spec.level == maxLevel || t.spec.level > 0 && t.keys.Len() < fanout && size < unsplittable:
 		return t.memory.require(size, "the state of one group")
 	}
+	t.memory.Charge(size)
 	if err := t.spill(); err != nil {
 		return err
 	}
 	t.memory.Release()
 	fresh := newGroupTable(t.scope, t.spec, t.memory, t.writer.partitions)
-	t.keys, t.accumulators = fresh.keys, fresh.accumulators
+	t.keys, t.accumulators, t.full = fresh.keys, fresh.accumulators, 0
 	return nil
+}
+
+func (t *groupTable) spillAndReuse() error {
+	err := t.spill()
+	t.keys.Reset()
+	for _, accumulator := range t.accumulators {
+		accumulator.Reset()
+	}
+	return err
 }
 
 func (t *groupTable) spill() error {

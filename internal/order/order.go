@@ -5,6 +5,7 @@
 package order
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
@@ -112,8 +113,10 @@ const BytesPerRow = 2 * (8 + 4)
 // Sort returns the numbers of the rows of a flat batch in order. Rows that tie keep theirs.
 func Sort(ctx context.Context, batch *vector.Batch, keys []Key, workers int) ([]uint32, error) {
 	s := &sorter{ctx: ctx, batch: batch, keys: keys, helpers: make(chan struct{}, workers-1)}
-	all := newSpan(batch.Len)
-	s.refine(all, step{})
+	all := s.newSpan(batch.Len)
+	if ctx.Err() == nil {
+		s.refine(all, step{})
+	}
 	s.running.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, hiveerr.From(err, hiveerr.Canceled)
@@ -140,21 +143,49 @@ func (s *sorter) refine(rows span, at step) {
 		key := s.keys[at.key]
 		column := s.batch.Columns[key.Column]
 		switch {
-		case len(rows.rows) > parallelRows && s.ctx.Err() != nil:
-			return
 		case column.Type.IsNested():
-			slices.SortStableFunc(rows.rows, func(a, b uint32) int { return Compare(s.keys[at.key:], s.batch, int(a), s.batch, int(b)) })
+			s.sortByComparing(rows.rows, s.keys[at.key:])
 			return
 		case at.part == 0 && len(column.Nulls) == 0:
 			at.part++
 		}
-		fill(rows, key, column, at.part)
+		if !s.inSteps(len(rows.rows), func(from, to int) { fill(rows.part(from, to), key, column, at.part) }) {
+			return
+		}
 		if differing(rows.words) != 0 {
 			s.sortWords(rows, at)
 			return
 		}
 		at = s.after(at, rows.words[0])
 	}
+}
+
+// stepRows is how many rows are handled between two looks for a cancel.
+const stepRows = 1 << 16
+
+// inSteps does some work on n rows, and reports whether no cancel came.
+func (s *sorter) inSteps(n int, work func(from, to int)) bool {
+	for from := 0; from < n; from += stepRows {
+		if n > insertionRows && s.ctx.Err() != nil {
+			return false
+		}
+		work(from, min(from+stepRows, n))
+	}
+	return true
+}
+
+func (s *sorter) sortByComparing(rows []uint32, keys []Key) {
+	defer func() {
+		if s.ctx.Err() != nil {
+			_ = recover() // Sort reports the cancel
+		}
+	}()
+	slices.SortFunc(rows, func(a, b uint32) int {
+		if err := s.ctx.Err(); err != nil {
+			panic(err) // there is no other way out of SortFunc
+		}
+		return cmp.Or(Compare(keys, s.batch, int(a), s.batch, int(b)), cmp.Compare(a, b))
+	})
 }
 
 func fill(rows span, key Key, column *vector.Vector, part int) {

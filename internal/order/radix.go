@@ -12,11 +12,19 @@ type span struct {
 	rows, spareRows   []uint32
 }
 
-func newSpan(n int) span {
-	all := span{make([]uint64, n), make([]uint64, n), make([]uint32, n), make([]uint32, n)}
-	for i := range all.rows {
-		all.rows[i] = uint32(i)
+// newSpan gives up at a cancel, since merely clearing so much memory takes a while.
+func (s *sorter) newSpan(n int) (all span) {
+	for _, words := range []*[]uint64{&all.words, &all.spareWords} {
+		if *words = make([]uint64, n); s.ctx.Err() != nil {
+			return all
+		}
 	}
+	all.rows, all.spareRows = make([]uint32, n), make([]uint32, n)
+	s.inSteps(n, func(from, to int) {
+		for i := from; i < to; i++ {
+			all.rows[i] = uint32(i)
+		}
+	})
 	return all
 }
 
@@ -51,33 +59,41 @@ func (s *sorter) sortWords(rows span, at step) {
 		s.refine(rows, s.after(at, rows.words[0]))
 		return
 	}
-	if n > parallelRows && s.ctx.Err() != nil {
-		return
-	}
 	width := min(digitBits, bits.Len(uint(n)), bits.Len64(difference))
 	shift, mask := uint(bits.Len64(difference)-width)&63, uint64(1)<<width-1
 	var all [1 << digitBits]uint32
 	ends := all[:mask+1]
-	for _, word := range rows.words {
-		all[word>>shift&mask%(1<<digitBits)]++
+	if !s.inSteps(n, func(from, to int) {
+		for _, word := range rows.words[from:to] {
+			all[word>>shift&mask%(1<<digitBits)]++
+		}
+		copy(rows.spareWords[from:to], rows.words[from:to])
+		copy(rows.spareRows[from:to], rows.rows[from:to])
+	}) {
+		return
 	}
 	total := uint32(0)
 	for digit, count := range ends {
 		ends[digit], total = total, total+count
 	}
-	copy(rows.spareWords, rows.words)
-	copy(rows.spareRows, rows.rows)
-	for i, word := range rows.spareWords[:len(rows.spareRows)] {
-		place := &all[word>>shift&mask%(1<<digitBits)]
-		rows.words[*place], rows.rows[*place] = word, rows.spareRows[i]
+	if s.inSteps(n, func(from, to int) { scatter(rows, from, to, &all, shift, mask) }) {
+		s.sortBuckets(rows, 0, ends, at)
+	}
+}
+
+// scatter moves some of the spare rows to the next places of their digits.
+func scatter(rows span, from, to int, places *[1 << digitBits]uint32, shift uint, mask uint64) {
+	numbers := rows.spareRows[from:to]
+	for i, word := range rows.spareWords[from:to][:len(numbers)] {
+		place := &places[word>>(shift&63)&mask%(1<<digitBits)]
+		rows.words[*place], rows.rows[*place] = word, numbers[i]
 		*place++
 	}
-	s.sortBuckets(rows, 0, ends, at)
 }
 
 // sortBuckets sorts the rows from start to each of ends in turn, and gives half of those left to any idle worker.
 func (s *sorter) sortBuckets(rows span, start uint32, ends []uint32, at step) {
-	for ; len(ends) > 0; start, ends = ends[0], ends[1:] {
+	for ; len(ends) > 0 && (len(rows.rows) < parallelRows || s.ctx.Err() == nil); start, ends = ends[0], ends[1:] {
 		if len(ends) > 1 && ends[len(ends)-1]-start > parallelRows && len(s.helpers) < cap(s.helpers) {
 			ends = s.share(rows, start, ends, at)
 		}
