@@ -1,21 +1,14 @@
 package function
 
 import (
-	"iter"
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/vector"
 )
-
-// maxJSONDepth is how deep a document may nest.
-const maxJSONDepth = 1000
 
 func jsonFunctions() []declaration {
 	return []declaration{
@@ -26,8 +19,8 @@ func jsonFunctions() []declaration {
 		{"json_array_length", "(json STRING) INT", "The number of elements of a JSON array; NULL for anything else.", stateful(plain, func() func(*row) {
 			var reader jsonReader
 			return func(r *row) {
-				if document := reader.parse(r); r.nullUnless(document.IsArray()) {
-					r.setInt(document.Get("#").Int())
+				if document := reader.parse(r); r.nullUnless(reader.opener(document) == '[') {
+					r.setCount(len(reader.itemsOf(document)))
 				}
 			}
 		})},
@@ -60,131 +53,30 @@ func tuple(name string, subject *expr.Expr, parts []*expr.Expr, newEach func() f
 }
 
 type jsonReader struct {
-	cleaned     []byte
-	found, next []gjson.Result
+	jsonDocument
+	found, next []jsonValue
 	path        memo[[]jsonStep]
-}
-
-// parse returns the first argument if that is an object or array. Like Hive, it allows
-// control characters in strings, and anything after the document.
-func (j *jsonReader) parse(r *row) gjson.Result {
-	text := r.text(0)
-	if r.isNull(0) {
-		return gjson.Result{}
-	}
-	if len(text) > maxJSONDepth || !gjson.Valid(text) {
-		end, depth := jsonExtent(text)
-		if depth > maxJSONDepth {
-			r.fail(hiveerr.Limit, "takes JSON that nests at most %d deep", maxJSONDepth)
-			return gjson.Result{}
-		}
-		text, j.cleaned = text[:end], append(j.cleaned[:0], text[:end]...)
-		for i, c := range j.cleaned {
-			j.cleaned[i] = max(c, ' ')
-		}
-		if !gjson.ValidBytes(j.cleaned) {
-			return gjson.Result{}
-		}
-	}
-	if document := gjson.Parse(text); document.Type == gjson.JSON {
-		return document
-	}
-	return gjson.Result{}
-}
-
-// jsonExtent returns where the first value in text ends, and how deep it nests.
-func jsonExtent(text string) (end, deepest int) {
-	depth := 0
-	for after, token := range jsonTokens(text) {
-		switch token[0] {
-		case '[', '{':
-			depth++
-			deepest = max(deepest, depth)
-		case ']', '}':
-			depth--
-		}
-		if end = after; depth <= 0 {
-			break
-		}
-	}
-	return end, deepest
-}
-
-// jsonTokens yields each string, number, word and punctuation mark, and where it ends.
-func jsonTokens(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for start, end := 0, 1; start < len(text); start, end = end, end+1 {
-			switch c := text[start]; {
-			case c <= ' ':
-				continue
-			case c == '"':
-				for ; end < len(text) && text[end] != '"'; end++ {
-					end += loops.Bit(text[end] == '\\')
-				}
-				end = min(end+1, len(text))
-			case strings.IndexByte("[]{}:,", c) < 0:
-				for end < len(text) && text[end] > ' ' && strings.IndexByte(`[]{}:,"`, text[end]) < 0 {
-					end++
-				}
-			}
-			if !yield(end, text[start:end]) {
-				return
-			}
-		}
-	}
-}
-
-// appendJSONValue writes a string as it is, and anything else as Jackson would: compact, with doubles as Java prints them.
-func appendJSONValue(dst []byte, value gjson.Result, quote bool) []byte {
-	if value.Type == gjson.String && !quote {
-		return append(dst, value.Str...)
-	}
-	for _, token := range jsonTokens(value.Raw) {
-		switch c := token[0]; {
-		case c == '"':
-			dst = cast.AppendJSONString(dst, gjson.Parse(token).Str)
-		case (c == '-' || c-'0' <= 9) && strings.ContainsAny(token, ".eE"):
-			f, _ := strconv.ParseFloat(token, 64)
-			dst = cast.AppendFloat(dst, f, 64)
-		default:
-			dst = append(dst, token...)
-		}
-	}
-	return dst
-}
-
-// member returns the last value of a key in an object.
-func member(object gjson.Result, name string) (found gjson.Result) {
-	if object.IsObject() {
-		object.ForEach(func(key, value gjson.Result) bool {
-			if key.Str == name {
-				found = value
-			}
-			return true
-		})
-	}
-	return found
 }
 
 func (j *jsonReader) getTuple(r *row) {
 	j.found = vector.Resize(j.found, len(r.args)-1)
 	clear(j.found)
-	if document := j.parse(r); document.IsObject() {
-		document.ForEach(func(key, value gjson.Result) bool {
+	if document := j.parse(r); j.opener(document) == '{' {
+		for _, item := range j.itemsOf(document) {
+			key := j.unquoted(item.key)
 			for k := range j.found {
-				if !r.isNull(k+1) && r.text(k+1) == key.Str {
-					j.found[k] = value
+				if !r.isNull(k+1) && r.text(k+1) == string(key) {
+					j.found[k] = item.value
 				}
 			}
-			return true
-		})
+		}
 	}
 	values := r.out.Children[0]
 	for _, value := range j.found {
-		if value.Type == gjson.Null {
+		if j.isNull(value) {
 			values.AppendNull()
 		} else {
-			values.AppendSpan(values.Extend(appendJSONValue(values.Data, value, false)))
+			values.AppendSpan(values.Extend(j.appendValue(values.Data, value, false)))
 		}
 	}
 }
@@ -223,7 +115,7 @@ func parseJSONPath(path string) (steps []jsonStep, _ error) {
 func (j *jsonReader) getObject(r *row) {
 	steps, _ := j.path.get(r.text(1), parseJSONPath)
 	j.found = append(j.found[:0], j.parse(r))
-	if len(steps) > 1 && steps[0].indexes == nil && steps[1].key != "" && j.found[0].IsArray() {
+	if len(steps) > 1 && steps[0].indexes == nil && steps[1].key != "" && j.opener(j.found[0]) == '[' {
 		steps = nil // only an array within the document is gathered
 	}
 	gathered := false // found is the elements of an array, and not one value
@@ -237,43 +129,33 @@ func (j *jsonReader) getObject(r *row) {
 		}
 		gathered = gathered || len(j.found) > 1
 	}
-	if !r.nullUnless(steps != nil && len(j.found) > 0 && (gathered || j.found[0].Type != gjson.Null)) {
+	if !r.nullUnless(steps != nil && len(j.found) > 0 && (gathered || !j.isNull(j.found[0]))) {
 		return
 	}
 	if !gathered {
-		r.setBuilt(appendJSONValue(r.buffer(), j.found[0], false))
+		r.setBuilt(j.appendValue(r.buffer(), j.found[0], false))
 		return
 	}
 	buffer := r.buffer()
 	for i, value := range j.found {
-		buffer = appendJSONValue(append(buffer, "[,"[min(i, 1)]), value, true)
+		buffer = j.appendValue(append(buffer, "[,"[min(i, 1)]), value, true)
 	}
 	r.setBuilt(append(buffer, ']'))
 }
 
-func appendJSONElements(dst []gjson.Result, array gjson.Result) []gjson.Result {
-	if array.IsArray() {
-		array.ForEach(func(_, element gjson.Result) bool {
-			dst = append(dst, element)
-			return true
-		})
-	}
-	return dst
-}
-
 func (j *jsonReader) followKey(key string, gathered bool) bool {
 	if !gathered && len(j.found) == 1 {
-		if !j.found[0].IsArray() {
-			j.found[0] = member(j.found[0], key)
+		if j.opener(j.found[0]) != '[' {
+			j.found[0] = j.member(j.found[0], key)
 			return false
 		}
-		j.found = appendJSONElements(j.found[:0], j.found[0])
+		j.found = j.appendElements(j.found[:0], j.found[0])
 	}
 	j.next = j.next[:0]
 	for _, element := range j.found {
-		if value := member(element, key); value.IsArray() {
-			j.next = appendJSONElements(j.next, value)
-		} else if value.Type != gjson.Null {
+		if value := j.member(element, key); j.opener(value) == '[' {
+			j.next = j.appendElements(j.next, value)
+		} else if !j.isNull(value) {
 			j.next = append(j.next, value)
 		}
 	}
@@ -282,7 +164,7 @@ func (j *jsonReader) followKey(key string, gathered bool) bool {
 }
 
 func (j *jsonReader) followIndex(index int, gathered bool) {
-	pick := func(values []gjson.Result, start int) []gjson.Result {
+	pick := func(values []jsonValue, start int) []jsonValue {
 		switch {
 		case index < 0:
 			return values
@@ -297,7 +179,7 @@ func (j *jsonReader) followIndex(index int, gathered bool) {
 	}
 	j.next = j.next[:0]
 	for _, array := range j.found {
-		j.next = pick(appendJSONElements(j.next, array), len(j.next))
+		j.next = pick(j.appendElements(j.next, array), len(j.next))
 	}
 	j.found, j.next = j.next, j.found
 }

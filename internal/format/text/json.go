@@ -8,6 +8,7 @@ import (
 
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/jsonscan"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -56,10 +57,10 @@ func valueCell(data []byte, start, end int) vector.Span {
 func notJSON(text []byte, what string) error {
 	var hint string
 	switch {
-	case skipSpace(text, 0) == len(text):
+	case jsonscan.SkipSpace(text, 0) == len(text):
 		hint = "; set text.null.empty.line to true to read a blank line as a row of NULLs"
-	case bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxJSONDepth:
-		hint = ", or is nested more than " + strconv.Itoa(maxJSONDepth) + " deep"
+	case bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > jsonscan.MaxDepth:
+		hint = ", or is nested more than " + strconv.Itoa(jsonscan.MaxDepth) + " deep"
 	}
 	return hiveerr.New(hiveerr.Corrupt, "%q is not a whole JSON %s on one line%s", excerpt(text), what, hint)
 }
@@ -110,7 +111,7 @@ func (s *objectSplitter) split(data []byte, records []vector.Span) ([]byte, erro
 			continue
 		}
 		text := data[:record.Start+record.Len]
-		at := skipSpace(text, int(record.Start))
+		at := jsonscan.SkipSpace(text, int(record.Start))
 		if (at < len(text) || !s.nullIfVoid) && !s.splitObject(text, at, row) {
 			return nil, notJSON(text[record.Start:], "object")
 		}
@@ -119,18 +120,18 @@ func (s *objectSplitter) split(data []byte, records []vector.Span) ([]byte, erro
 }
 
 func (s *objectSplitter) splitObject(text []byte, at, row int) bool {
-	if byteAt(text, at) != '{' {
+	if jsonscan.ByteAt(text, at) != '{' {
 		return false
 	}
-	at, more := enter(text, at)
+	at, more := jsonscan.Enter(text, at)
 	for i := 0; more; i++ {
 		var field, start int
 		if i < len(s.recent) && s.recent[i].startsAt(text, at) {
-			field, start = s.recent[i].field, skipSpace(text, at+len(s.recent[i].text))
+			field, start = s.recent[i].field, jsonscan.SkipSpace(text, at+len(s.recent[i].text))
 		} else {
 			field, start = s.readKey(text, at, i)
 		}
-		end := skipValue(text, start, 1)
+		end := jsonscan.SkipValue(text, start, 1)
 		if end > len(text) {
 			return false
 		}
@@ -139,17 +140,17 @@ func (s *objectSplitter) splitObject(text []byte, at, row int) bool {
 		} else if s.tally.watching() && text[start] != 'n' {
 			s.noteUnknownKey(text, at)
 		}
-		if byteAt(text, end) == ',' && byteAt(text, end+1) == '"' {
+		if jsonscan.ByteAt(text, end) == ',' && jsonscan.ByteAt(text, end+1) == '"' {
 			at = end + 1
 		} else {
-			at, more = advance(text, end, '{')
+			at, more = jsonscan.Advance(text, end, '{')
 		}
 	}
-	return skipSpace(text, at) == len(text)
+	return jsonscan.SkipSpace(text, at) == len(text)
 }
 
 func (s *objectSplitter) noteUnknownKey(text []byte, at int) {
-	if name := string(appendUnescaped(nil, text[at+1:skipString(text, at)-1])); s.nested {
+	if name := string(jsonscan.AppendUnescaped(nil, text[at+1:jsonscan.SkipString(text, at)-1])); s.nested {
 		s.tally.lost(format.LostField(name))
 	} else {
 		s.tally.lost(format.LostColumn(name, false))
@@ -162,11 +163,11 @@ func (k *knownKey) startsAt(text []byte, at int) bool {
 
 // readKey returns the field that the key at a position names, or one past those wanted, and where its value starts.
 func (s *objectSplitter) readKey(text []byte, at, i int) (field, start int) {
-	end := skipString(text, at)
-	if start = skipColon(text, end); start > len(text) {
-		return 0, malformed
+	end := jsonscan.SkipString(text, at)
+	if start = jsonscan.SkipColon(text, end); start > len(text) {
+		return 0, jsonscan.Malformed
 	}
-	s.name = appendUnescaped(s.name[:0], text[at+1:end-1])
+	s.name = jsonscan.AppendUnescaped(s.name[:0], text[at+1:end-1])
 	field, known := s.fields[string(s.name)]
 	if !known {
 		field, known = s.fields[string(bytes.ToLower(s.name))]
@@ -203,10 +204,10 @@ func cutArray(data []byte, cell vector.Span, to *items) error {
 	if data[cell.Start] != '[' {
 		return notJSON(bytesOf(data, cell), "array")
 	}
-	for at, more := enter(data, int(cell.Start)); more; {
-		end := skipValue(data, at, 1)
+	for at, more := jsonscan.Enter(data, int(cell.Start)); more; {
+		end := jsonscan.SkipValue(data, at, 1)
 		to[0] = append(to[0], valueCell(data, at, end))
-		at, more = advance(data, end, '[')
+		at, more = jsonscan.Advance(data, end, '[')
 	}
 	return nil
 }
@@ -215,12 +216,12 @@ func cutObject(data []byte, cell vector.Span, to *items) error {
 	if data[cell.Start] != '{' {
 		return notJSON(bytesOf(data, cell), "object")
 	}
-	for at, more := enter(data, int(cell.Start)); more; {
-		keyEnd := skipString(data, at)
-		start := skipColon(data, keyEnd)
-		end := skipValue(data, start, 1)
+	for at, more := jsonscan.Enter(data, int(cell.Start)); more; {
+		keyEnd := jsonscan.SkipString(data, at)
+		start := jsonscan.SkipColon(data, keyEnd)
+		end := jsonscan.SkipValue(data, start, 1)
 		to[0], to[1] = append(to[0], spanOf(at, keyEnd)), append(to[1], valueCell(data, start, end))
-		at, more = advance(data, end, '{')
+		at, more = jsonscan.Advance(data, end, '{')
 	}
 	return nil
 }
@@ -250,7 +251,7 @@ func (c *unquoted) parse(data []byte, cells []vector.Span) (*vector.Vector, erro
 		case cell.Len == absent:
 			continue
 		case isString(cell):
-			out = appendUnescaped(out, data[cell.Start+1:cell.Start+cell.Len-1])
+			out = jsonscan.AppendUnescaped(out, data[cell.Start+1:cell.Start+cell.Len-1])
 		default:
 			out = append(out, bytesOf(data, cell)...)
 		}
