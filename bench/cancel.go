@@ -22,8 +22,8 @@ var endless = []memoryCheck{
 // checkCancels cancels each query at moments spread over its time, both with room for all its rows and while it spills,
 // and measures how long the call then takes to return. By then the query's workers have stopped.
 func checkCancels(s settings, warehouse string) (err error) {
-	const format = "%-36s %10v %10v\n"
-	fmt.Printf("\n"+format, "check", "median", "longest")
+	const format = "%-36s %10v %10v %10v\n"
+	fmt.Printf("\n"+format, "check", "median", "longest", "most CPU")
 	for _, limit := range []string{"256MB", "8GB"} {
 		db, openErr := sql.Open("hive", warehouse+"?memory_limit="+limit+"&"+s.options)
 		if openErr != nil {
@@ -34,11 +34,11 @@ func checkCancels(s settings, warehouse string) (err error) {
 			if !s.only.MatchString(name) || c.want == "" && c.copies > 0 || c.copies > 1 {
 				continue
 			}
-			delays, runErr := c.cancelDelays(db, 2*s.runs)
+			delays, cpu, runErr := c.cancelDelays(db, 2*s.runs)
 			if err = errors.Join(err, runErr); len(delays) == 0 {
 				continue
 			}
-			fmt.Printf(format, name, brief(delays[len(delays)/2]), brief(slices.Max(delays)))
+			fmt.Printf(format, name, brief(delays[len(delays)/2]), brief(slices.Max(delays)), brief(cpu))
 			if slices.Max(delays) > cancelWithin {
 				err = errors.Join(err, fmt.Errorf("%s took too long", name))
 			}
@@ -48,22 +48,23 @@ func checkCancels(s settings, warehouse string) (err error) {
 	return err
 }
 
-func (c memoryCheck) cancelDelays(db *sql.DB, tries int) (delays []time.Duration, err error) {
+func (c memoryCheck) cancelDelays(db *sql.DB, tries int) (delays []time.Duration, mostCPU time.Duration, err error) {
 	whole := time.Second
 	if start := time.Now(); c.want != "" {
 		err = c.run(db)
 		whole = time.Since(start)
 	}
 	for try := 0; try < tries && err == nil; try++ {
-		ctx, cancel := context.WithTimeout(context.Background(), whole*time.Duration(try+1)/time.Duration(tries+1))
-		deadline, _ := ctx.Deadline()
-		if _, err = db.ExecContext(ctx, c.statement); time.Since(deadline) > 0 {
-			delays = append(delays, time.Since(deadline))
-		}
-		if cancel(); errors.Is(err, context.DeadlineExceeded) {
-			err = nil
+		ctx, cancel := context.WithCancel(context.Background())
+		ended := make(chan error, 1)
+		go func() { _, err := db.ExecContext(ctx, c.statement); ended <- err }()
+		time.Sleep(whole * time.Duration(try+1) / time.Duration(tries+1))
+		start, startCPU := time.Now(), cpuTime()
+		cancel()
+		if err = <-ended; errors.Is(err, context.Canceled) {
+			delays, mostCPU, err = append(delays, time.Since(start)), max(mostCPU, cpuTime()-startCPU), nil
 		}
 	}
 	slices.Sort(delays)
-	return delays, err
+	return delays, mostCPU, err
 }

@@ -113,7 +113,10 @@ func (re *Regexp) Match(ctx context.Context, text string) (bool, error) {
 func (re *Regexp) Find(ctx context.Context, text string) (groups []int, err error) {
 	if re.isLinear(text) {
 		if groups, err = re.budgeted.first(ctx, text); errors.Is(err, errOverBudget) {
-			return re.linearEngine().FindStringSubmatchIndex(text), nil
+			if groups = re.linearEngine().FindReaderSubmatchIndex(untilDone{ctx, strings.NewReader(text)}); ctx.Err() != nil {
+				return nil, hiveerr.From(ctx.Err(), hiveerr.Canceled)
+			}
+			return groups, nil
 		}
 		return groups, err
 	}
@@ -122,6 +125,19 @@ func (re *Regexp) Find(ctx context.Context, text string) (groups []int, err erro
 		return false
 	})
 	return groups, err
+}
+
+// untilDone is text that ends early if its context does.
+type untilDone struct {
+	ctx  context.Context
+	text *strings.Reader
+}
+
+func (u untilDone) ReadRune() (r rune, size int, err error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return u.text.ReadRune()
 }
 
 // Each visits the matches, as [Regexp.Find] gives them, until visit returns false. Backtracking stops when the context ends.

@@ -95,7 +95,7 @@ func scatter(rows span, from, to int, places *[1 << digitBits]uint32, shift uint
 func (s *sorter) sortBuckets(rows span, start uint32, ends []uint32, at step) {
 	for ; len(ends) > 0 && (len(rows.rows) < parallelRows || s.ctx.Err() == nil); start, ends = ends[0], ends[1:] {
 		if len(ends) > 1 && ends[len(ends)-1]-start > parallelRows && len(s.helpers) < cap(s.helpers) {
-			ends = s.share(rows, start, ends, at)
+			ends = ends[:s.share(rows, start, ends, at)]
 		}
 		if ends[0]-start > 1 {
 			s.sortWords(rows.part(int(start), int(ends[0])), at)
@@ -103,12 +103,12 @@ func (s *sorter) sortBuckets(rows span, start uint32, ends []uint32, at step) {
 	}
 }
 
-// share returns the buckets that the caller is still to sort.
-func (s *sorter) share(rows span, start uint32, ends []uint32, at step) []uint32 {
+// share returns how many buckets the caller is still to sort. Returning those would move every call's counts to the heap.
+func (s *sorter) share(rows span, start uint32, ends []uint32, at step) int {
 	select {
 	case s.helpers <- struct{}{}:
 	default:
-		return ends
+		return len(ends)
 	}
 	kept := 1
 	for middle := start + (ends[len(ends)-1]-start)/2; kept < len(ends)-1 && ends[kept-1] < middle; {
@@ -125,7 +125,7 @@ func (s *sorter) share(rows span, start uint32, ends []uint32, at step) []uint32
 		defer hiveerr.Recover(&err)
 		s.sortBuckets(rows, from, given, at)
 	})
-	return ends[:kept]
+	return kept
 }
 
 func (s *sorter) sortFew(rows span, at step) {
