@@ -172,3 +172,17 @@ func TestArrowErrorsEndTheScriptAndFreeTheConnection(t *testing.T) {
 	testenv.Fails(t, reader.Err(), hiveerr.Canceled)
 	testenv.Equal(t, db.Pool.Stats().InUse, held)
 }
+
+func TestArrowBatchesOfAStream(t *testing.T) {
+	db := sqltest.Embedded(t, "CREATE TABLE t (id INT, seen AS PROCTIME()) WITH ('streaming-source.enable' = 'true', 'streaming-source.monitor-interval' = '5 ms')")
+	reader, err := hive.QueryArrow(t.Context(), db.Pool, "SELECT * FROM t")
+	testenv.Must(t, err)
+	defer reader.Release()
+	for id := range 2 {
+		db.Exec("INSERT INTO t VALUES (?)", id)
+		if !reader.Next() {
+			t.Fatal(reader.Err())
+		}
+		testenv.Equal(t, reader.RecordBatch().Column(0).(*array.Int32).Values(), []int32{int32(id)})
+	}
+}

@@ -20,13 +20,13 @@ func sessionFunctions() []declaration {
 		{"current_date curdate", "() DATE", "The date in time_zone on which the statement began.", eachRowWith(usesEnv, func(r *row) { r.setInt(cast.Day(clock(r, r.env.Now))) })},
 		{"proctime", "() TIMESTAMP", "The time in time_zone at which the row is processed.", eachRowWith(usesEnv|volatile, func(r *row) {
 			if r.i == 0 {
-				r.out.SetInt128(0, clock(r, time.Now()))
+				r.out.SetInt128(0, clock(r, time.Now().Truncate(time.Millisecond)))
 			}
 			r.out.SetInt128(r.i, r.out.Int128(0))
 		})},
 		{"current_timezone", "() STRING", "The name of time_zone.", eachRowWith(usesEnv, func(r *row) { r.setText(r.zone.Location().String()) })},
 		{"current_database current_schema database", "() STRING", "The database in use.", eachRowWith(usesEnv, func(r *row) { r.setText(r.env.Database) })},
-		{"current_user logged_in_user", "() STRING", "The user of the connection.", eachRowWith(usesEnv, func(r *row) { r.setText(r.env.User) })},
+		{"current_user logged_in_user session_user user", "() STRING", "The user of the connection.", eachRowWith(usesEnv, func(r *row) { r.setText(r.env.User) })},
 		{"version", "() STRING", "The driver's module and version.", eachRow(func(r *row) { r.setText(version()) })},
 		{"typeof", "(value ANY) STRING", "The name of the value's type.", func(c call) (*expr.Expr, error) {
 			return expr.Constant(types.StringValue(c.args[0].Type.String())), nil
