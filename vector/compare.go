@@ -39,6 +39,21 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 	}
 }
 
+// Comparer returns a quicker [Compare] for the rows of a and b that are not NULL. They may grow, but not be reset, while it is used.
+func Comparer(a, b *Vector) func(i, j int) int {
+	switch layout := a.Type.Layout(); {
+	case layout == types.LayoutInteger && (a.Type.IsWide() || b.Type.IsWide()):
+		return func(i, j int) int { return a.Int128(i).Compare(b.Int128(j)) }
+	case layout == types.LayoutInteger:
+		return func(i, j int) int { return cmp.Compare(a.Int(i), b.Int(j)) }
+	case layout == types.LayoutFloat:
+		return func(i, j int) int { return types.CompareFloats(a.Float(i), b.Float(j)) }
+	case layout == types.LayoutBytes:
+		return func(i, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
+	}
+	return func(i, j int) int { return Compare(a, i, b, j) }
+}
+
 func compareChildren(a *Vector, i int, b *Vector, j int) int {
 	for k, child := range a.Children {
 		if order := Compare(child, i, b.Children[k], j); order != 0 {

@@ -136,7 +136,3 @@ func asDoubles(args []*expr.Expr) (doubles []*expr.Expr) {
 	}
 	return doubles
 }
-
-func anyNull(args []*vector.Vector, row int) bool {
-	return slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.IsNull(row) })
-}

@@ -2,7 +2,9 @@ package aggregate_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -115,4 +117,48 @@ func TestAListKeepsTheOrderOfItsSubquery(t *testing.T) {
 		db.Expect(`SELECT count(*), count_if(list = sort_array(list)) FROM
 			(SELECT collect_list(n) AS list FROM (SELECT n FROM t DISTRIBUTE BY n % 5000 SORT BY n) sorted GROUP BY n % 5000) lists`, "5000 5000")
 	}
+}
+
+// Long lists are read through a sample, and those that repeat are counted.
+func TestStatisticsOfManyRows(t *testing.T) {
+	const rows = 20000
+	db := sqltest.Embedded(t, "CREATE TABLE t AS SELECT n FROM "+sqltest.Numbers(rows)+" numbers")
+	first, _ := strconv.Atoi(db.Rows("SELECT min(n) FROM t")[0])
+	for x, value := range map[string]func(n int) int{
+		"n * 7919 % 20011 - 9000":          func(n int) int { return n*7919%20011 - 9000 },
+		"n * 7919 % 37 - 9":                func(n int) int { return n*7919%37 - 9 },
+		"n DIV 3":                          func(n int) int { return n / 3 },
+		"if(n % 3 = 0, 5000, n)":           func(n int) int { return []int{5000, n, n}[n%3] },
+		"if(n < 10000, n % 100, n - 9990)": func(n int) int { return []int{n % 100, n - 9990}[min(n/10000, 1)] },
+	} {
+		var sorted []float64
+		var sum, squares float64
+		for n := range rows {
+			f := float64(value(first + n))
+			sorted, sum, squares = append(sorted, f), sum+f, squares+f*f
+		}
+		slices.Sort(sorted)
+		want := map[string]float64{"var_pop(x)": squares/rows - sum*sum/rows/rows, "regr_avgy(x, 1)": sum / rows}
+		for _, fraction := range []float64{0, 1.0 / 1024, 0.25, 0.5, 0.875, 1} {
+			whole, part := math.Modf(fraction * (rows - 1))
+			want[fmt.Sprintf("percentile(x, %v)", fraction)] = sorted[int(whole)]*(1-part) + sorted[min(int(whole)+1, rows-1)]*part
+			reached := max(int(math.Ceil(fraction*rows))-1, 0)
+			want[fmt.Sprintf("percentile_disc(x, %v)", fraction)] = sorted[reached]
+			want[fmt.Sprintf("percentile_disc(%v) WITHIN GROUP (ORDER BY x DESC)", fraction)] = sorted[rows-1-reached]
+		}
+		for call, number := range want {
+			text := db.Rows("SELECT " + call + " FROM (SELECT " + x + " AS x FROM t) t")[0]
+			if got, err := strconv.ParseFloat(text, 64); err != nil || math.Abs(got-number) > 1e-12*math.Abs(number) {
+				t.Errorf("%s of %s is %s, want %v", call, x, text, number)
+			}
+		}
+		// So many fractions are read from the whole histogram.
+		db.Expect("SELECT percentile_approx(x, 0.3) = percentile_approx(x, array(0.3"+strings.Repeat(", 1", 20)+"))[0] FROM (SELECT "+x+" AS x FROM t) t", "true")
+	}
+	db.Expect("SELECT var_pop(0.1D + 0 * n), corr(n, 0.1D + 0 * n) FROM t", "0 NULL")
+}
+
+func TestAPercentileOfFewDistinctValuesTakesLittleMemory(t *testing.T) {
+	db := sqltest.Open(t, testenv.Embedded(t)+"?threads=2&memory_limit=1MB")
+	db.Expect("SELECT median(a.n % 101) FROM "+sqltest.Numbers(1010)+" a, "+sqltest.Numbers(400)+" b", "50")
 }

@@ -187,11 +187,14 @@ func (c *collector) Merge(groups []uint32, state []*vector.Vector) error {
 	return nil
 }
 
-func (c *collector) Combine(into, from []uint32) error {
-	state := vector.NewBatch(c.state...).Columns
+func (c *collector) Combine(into, from []uint32) error { return combineSaved(c, c.state, into, from) }
+
+// combineSaved is [Accumulator.Combine] by way of partial results.
+func combineSaved(a Accumulator, stateTypes []types.Type, into, from []uint32) error {
+	state := vector.NewBatch(stateTypes...).Columns
 	for i := range into {
-		c.Save(from[i:i+1], state)
-		if err := c.Merge(into[i:i+1], state); err != nil {
+		a.Save(from[i:i+1], state)
+		if err := a.Merge(into[i:i+1], state); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"slices"
-
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
@@ -37,21 +35,20 @@ func newCounter() Accumulator {
 
 func (c *counter) Add(groups Groups, args []*vector.Vector) error {
 	counts := c.states
-	switch {
-	case slices.ContainsFunc(args, (*vector.Vector).MayHaveNulls):
-		for row, group := range groups.Of {
-			if !args[0].IsNull(row) && !anyNull(args[1:], row) {
-				counts[group]++
-			}
+	for _, run := range groups.Runs {
+		counts[run.Group] += int64(len(c.present.among(run.Rows, args...)))
+	}
+	if groups.Runs != nil {
+		return nil
+	}
+	if rows := c.present.all(groups.Of, args...); len(rows) < len(groups.Of) {
+		for _, row := range rows {
+			counts[groups.Of[row]]++
 		}
-	case groups.Runs != nil:
-		for _, run := range groups.Runs {
-			counts[run.Group] += int64(len(run.Rows))
-		}
-	default:
-		for _, group := range groups.Of {
-			counts[group]++
-		}
+		return nil
+	}
+	for _, group := range groups.Of {
+		counts[group]++
 	}
 	return nil
 }

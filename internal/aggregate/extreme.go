@@ -74,20 +74,18 @@ func newIntegerExtreme(t types.Type, direction int) Accumulator {
 
 func (a *integerExtreme) Add(groups Groups, args []*vector.Vector) error {
 	values := args[0].Flatten(&a.flat)
-	ints, nulls, states, flip := values.Ints[:len(groups.Of)], values.Nulls, a.states, a.flip
-	if groups.Runs != nil && len(nulls) == 0 {
-		for _, run := range groups.Runs {
-			best := states[run.Group].flipped
-			for _, row := range run.Rows {
-				best = max(best, uint64(ints[row])^flip)
-			}
-			states[run.Group] = greatest{best, true}
+	ints, states, flip := values.Ints, a.states, a.flip
+	for _, run := range groups.Runs {
+		best, rows := states[run.Group].flipped, a.present.among(run.Rows, values)
+		for _, row := range rows {
+			best = max(best, uint64(ints[row])^flip)
 		}
-		return nil
+		states[run.Group] = greatest{best, states[run.Group].seen || len(rows) > 0}
 	}
-	for row, group := range groups.Of {
-		if row >= len(nulls) || !nulls[row] {
-			states[group] = greatest{max(states[group].flipped, uint64(ints[row])^flip), true}
+	if groups.Runs == nil {
+		for _, row := range a.present.all(groups.Of, values) {
+			state := &states[groups.Of[row]]
+			*state = greatest{max(state.flipped, uint64(ints[row])^flip), true}
 		}
 	}
 	return nil
@@ -117,6 +115,10 @@ type picker struct {
 	direction   int
 	best        []uint32      // each group's row
 	rows, spare *vector.Batch // row 0 is all NULL
+
+	present presence
+	flat    vector.Vector
+	leaders []uint32
 }
 
 func (p *picker) Grow(n int)  { p.best = extend(p.best, n) }
@@ -136,26 +138,52 @@ func (p *picker) clearRows() {
 
 func (p *picker) keys() *vector.Vector { return p.rows.Columns[len(p.rows.Columns)-1] }
 
-func (p *picker) beats(keys *vector.Vector, row int, group uint32) bool {
-	best := int(p.best[group])
-	return !keys.IsNull(row) && (best == 0 || p.direction != 0 && vector.Compare(keys, row, p.keys(), best)*p.direction > 0)
+func (p *picker) beats(compare func(i, j int) int, row, best uint32) bool {
+	return best == 0 || p.direction != 0 && compare(int(row), int(best))*p.direction > 0
 }
 
-func (p *picker) Add(groups Groups, args []*vector.Vector) error { return p.Merge(groups.Of, args) }
+func (p *picker) Add(groups Groups, args []*vector.Vector) error {
+	if groups.Runs == nil {
+		return p.Merge(groups.Of, args)
+	}
+	keys := args[len(args)-1].Flatten(&p.flat)
+	compare := vector.Comparer(keys, keys)
+	p.leaders = p.leaders[:0]
+	for _, run := range groups.Runs {
+		if rows := p.present.among(run.Rows, keys); len(rows) > 0 {
+			leader := rows[0]
+			for i := 1; i < len(rows) && p.direction != 0; i++ {
+				if compare(int(rows[i]), int(leader))*p.direction > 0 {
+					leader = rows[i]
+				}
+			}
+			p.leaders = append(p.leaders, leader)
+		}
+	}
+	p.offer(p.leaders, groups.Of, args, keys)
+	return nil
+}
 
 func (p *picker) Merge(groups []uint32, state []*vector.Vector) error {
-	for row, group := range groups {
-		if p.beats(state[len(state)-1], row, group) {
-			p.best[group] = uint32(p.keys().Len)
+	keys := state[len(state)-1].Flatten(&p.flat)
+	p.offer(p.present.all(groups, keys), groups, state, keys)
+	return nil
+}
+
+// offer keeps those of the rows that beat their group's best. Their keys are flat, and not NULL.
+func (p *picker) offer(rows, groups []uint32, columns []*vector.Vector, keys *vector.Vector) {
+	compare := vector.Comparer(keys, p.keys())
+	for _, row := range rows {
+		if best := &p.best[groups[row]]; p.beats(compare, row, *best) {
+			*best = uint32(p.keys().Len)
 			for i, column := range p.rows.Columns {
-				column.AppendRow(state[i], row)
+				column.AppendRow(columns[i], int(row))
 			}
 		}
 	}
 	if p.keys().Len > 2*len(p.best)+vector.BatchSize {
 		p.compact()
 	}
-	return nil
 }
 
 func (p *picker) compact() {
@@ -172,8 +200,9 @@ func (p *picker) compact() {
 }
 
 func (p *picker) Combine(into, from []uint32) error {
+	compare := vector.Comparer(p.keys(), p.keys())
 	for i, group := range into {
-		if row := p.best[from[i]]; p.beats(p.keys(), int(row), group) {
+		if row := p.best[from[i]]; row != 0 && p.beats(compare, row, p.best[group]) {
 			p.best[group] = row
 		}
 	}

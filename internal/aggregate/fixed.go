@@ -10,12 +10,13 @@ import (
 // fixed is all but the Add of an accumulator whose state for a group is one S, which holds no pointers
 // and starts as its zero. Partial results travel as its bytes.
 type fixed[S any] struct {
-	states []S
-	result types.Type
-	merge  func(into, from *S) error
-	finish func(state *S, out *vector.Vector) error
-	loaded S
-	flat   vector.Vector
+	states  []S
+	result  types.Type
+	merge   func(into, from *S) error
+	finish  func(state *S, out *vector.Vector) error
+	loaded  S
+	flat    vector.Vector
+	present presence
 }
 
 var fixedState = []types.Type{types.Binary}

@@ -62,19 +62,56 @@ func statistic(names, parameters, help string, result func(*moments) (value floa
 			return nil, nil, nil
 		}
 		return &Func{Result: types.Double, State: fixedState, New: func() Accumulator {
-			return &momentSummer{fixed[moments]{result: types.Double, merge: (*moments).add, finish: finish}}
+			return &momentSummer{fixed: fixed[moments]{result: types.Double, merge: (*moments).add, finish: finish}}
 		}}, args, nil
 	})
 }
 
-type momentSummer struct{ fixed[moments] }
+type momentSummer struct {
+	fixed[moments]
+	flatY vector.Vector
+}
 
 func (a *momentSummer) Add(groups Groups, args []*vector.Vector) error {
-	y, x := args[0], args[len(args)-1]
-	for row, group := range groups.Of {
-		if !x.IsNull(row) && !y.IsNull(row) {
-			_ = a.states[group].add(&moments{n: 1, x: x.Float(row), y: y.Float(row)}) // it cannot fail
+	x := args[len(args)-1].Flatten(&a.flat).Floats
+	y := x
+	if len(args) > 1 {
+		y = args[0].Flatten(&a.flatY).Floats
+	}
+	addEach := func(rows []uint32) {
+		for _, row := range rows {
+			_ = a.states[groups.Of[row]].add(&moments{n: 1, x: x[row], y: y[row]}) // it cannot fail
 		}
 	}
+	for _, run := range groups.Runs {
+		rows := a.present.among(run.Rows, args...)
+		if m, ok := momentsOf(x, y, rows); ok {
+			_ = a.states[run.Group].add(&m)
+		} else {
+			addEach(rows)
+		}
+	}
+	if groups.Runs == nil {
+		addEach(a.present.all(groups.Of, args...))
+	}
 	return nil
+}
+
+// momentsOf takes two passes, and no division for each row. It declines few rows, and values that are not finite.
+func momentsOf(x, y []float64, rows []uint32) (m moments, ok bool) {
+	if len(rows) < 64 {
+		return m, false
+	}
+	// Summing the distances from one row keeps the mean of equal values exact.
+	meanX, meanY, n := x[rows[0]], y[rows[0]], float64(len(rows))
+	var sumX, sumY, xx, yy, xy float64
+	for _, row := range rows {
+		sumX, sumY = sumX+(x[row]-meanX), sumY+(y[row]-meanY)
+	}
+	meanX, meanY = meanX+sumX/n, meanY+sumY/n
+	for _, row := range rows {
+		dx, dy := x[row]-meanX, y[row]-meanY
+		xx, yy, xy = xx+dx*dx, yy+dy*dy, xy+dx*dy
+	}
+	return moments{n, meanX, meanY, xx, yy, xy}, xx+yy <= math.MaxFloat64
 }

@@ -41,7 +41,7 @@ func ResolveOrdered(name string, args []*expr.Expr, keys []SortKey) (*Func, []*e
 		}
 		definition := definitions[name]
 		if keys[0].Descending {
-			definition.resolve = quantile(descending(at))
+			definition.resolve = quantile(at, true)
 		}
 		return definition.resolved([]*expr.Expr{keys[0].Expr, args[0]})
 	}

@@ -12,12 +12,12 @@ import (
 
 func init() {
 	declare("percentile percentile_cont", "x, fraction", "The exact percentile, interpolated between rows; an array of fractions gives an array.",
-		quantile(histogram.interpolated))
-	declare("percentile_disc", "x, fraction", "The least value that at least that fraction of the rows do not exceed.", quantile(histogram.discrete))
+		quantile(histogram.interpolated, false))
+	declare("percentile_disc", "x, fraction", "The least value that at least that fraction of the rows do not exceed.", quantile(histogram.discrete, false))
 	declare("percentile_approx approx_percentile", "x, fraction[, bins]",
-		"The percentile as Hive reads it from a histogram, here one with a bin for every value.", quantile(histogram.binned))
+		"The percentile as Hive reads it from a histogram, here one with a bin for every value.", quantile(histogram.binned, false))
 	declare("median", "x", "The 50th percentile.", func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
-		return quantile(histogram.interpolated)([]*expr.Expr{args[0], expr.Constant(types.DoubleValue(0.5))})
+		return quantile(histogram.interpolated, false)([]*expr.Expr{args[0], expr.Constant(types.DoubleValue(0.5))})
 	})
 	declare("histogram_numeric", "x, bins", "An array of the centres `x` and heights `y` of bins of uneven width.", resolveHistogram)
 }
@@ -26,16 +26,6 @@ type bin struct{ x, height float64 }
 
 // histogram is in order of x.
 type histogram []bin
-
-func (c *collector) histogram(entries []uint32) (h histogram, total float64) {
-	h = make(histogram, len(entries))
-	for i, entry := range entries {
-		h[i] = bin{c.values.Floats[entry], float64(c.counts[entry])}
-		total += h[i].height
-	}
-	slices.SortFunc(h, func(a, b bin) int { return types.CompareFloats(a.x, b.x) })
-	return h, total
-}
 
 // reach returns the first bin with which the heights add up to at least rows, and the height before it.
 func (h histogram) reach(rows float64) (i int, before float64) {
@@ -61,15 +51,6 @@ func (h histogram) discrete(fraction, total float64) float64 {
 	return h[i].x
 }
 
-// descending reads a percentile from the other end.
-func descending(at func(histogram, float64, float64) float64) func(histogram, float64, float64) float64 {
-	return func(h histogram, fraction, total float64) float64 {
-		h = slices.Clone(h)
-		slices.Reverse(h)
-		return at(h, fraction, total)
-	}
-}
-
 func (h histogram) binned(fraction, total float64) float64 {
 	i, before := h.reach(fraction * total)
 	if i == 0 {
@@ -85,7 +66,11 @@ func constantAs(e *expr.Expr, t types.Type, what string) (types.Value, error) {
 	return e.Value, nil
 }
 
-func quantile(at func(h histogram, fraction, total float64) float64) resolver {
+// mostSelections is how many percentiles of a list are quicker to select than to read once it is sorted.
+const mostSelections = 12
+
+// quantile resolves a percentile, which if descending is read from the other end.
+func quantile(at func(h histogram, fraction, total float64) float64, descending bool) resolver {
 	return func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
 		x, result, given := asDoubles(args[:1]), types.Double, args[1].Type
 		if given.Kind == types.KindArray {
@@ -105,18 +90,27 @@ func quantile(at func(h histogram, fraction, total float64) float64) resolver {
 		if slices.ContainsFunc(fractions, func(f types.Value) bool { return f.Null || !(f.Float >= 0 && f.Float <= 1) }) {
 			return nil, nil, hiveerr.New(hiveerr.Invalid, "a percentile's fraction must be between 0 and 1")
 		}
-		return collectorFunc(types.Double, result, true, func(c *collector, entries []uint32, out *vector.Vector) {
-			switch h, total := c.histogram(entries); {
-			case total == 0:
-				out.AppendNull()
-			case result.IsNested():
-				start := out.Children[0].Len
-				for _, fraction := range fractions {
-					out.Children[0].AppendFloat(at(h, fraction.Float, total))
+		return distributionFunc(result, func(r *reading, d *distribution, out *vector.Vector) {
+			results, total := out, float64(d.total())
+			if result.IsNested() {
+				results = out.Children[0]
+				defer out.AppendList(results.Len)
+			}
+			selects := d.counted == nil && len(d.listed) > fewValues && len(fractions) <= mostSelections
+			var h histogram
+			for i, fraction := range fractions {
+				switch {
+				case selects && descending:
+					h = r.around(d, 1-fraction.Float)
+				case selects:
+					h = r.around(d, fraction.Float)
+				case i == 0:
+					h = r.whole(d)
 				}
-				out.AppendList(start)
-			default:
-				out.AppendFloat(at(h, value.Float, total))
+				if descending && (selects || i == 0) {
+					slices.Reverse(h)
+				}
+				results.AppendFloat(at(h, fraction.Float, total))
 			}
 		}), x, nil
 	}
@@ -135,15 +129,10 @@ func resolveHistogram(args []*expr.Expr) (*Func, []*expr.Expr, error) {
 		return nil, nil, hiveerr.New(hiveerr.Invalid, "a histogram needs at least 2 bins")
 	}
 	result := types.Array(types.Struct(types.Field{Name: "x", Type: types.Double}, types.Field{Name: "y", Type: types.Double}))
-	return collectorFunc(types.Double, result, true, func(c *collector, entries []uint32, out *vector.Vector) {
-		if len(entries) == 0 {
-			out.AppendNull()
-			return
-		}
-		h, _ := c.histogram(entries)
+	return distributionFunc(result, func(r *reading, d *distribution, out *vector.Vector) {
 		elements := out.Children[0]
 		start := elements.Len
-		for _, b := range h.narrowed(int(bins.Int64())) {
+		for _, b := range r.whole(d).narrowed(int(bins.Int64())) {
 			elements.Children[0].AppendFloat(b.x)
 			elements.Children[1].AppendFloat(b.height)
 			elements.AppendStruct()

@@ -55,6 +55,8 @@ func (s *exactSum) add(other *exactSum) error {
 	return nil
 }
 
+func (s *exactSum) addNarrow(n int64) { s.sum, s.count = s.sum.Add(types.Widen(n)), s.count+1 }
+
 func exactSumFunc(result types.Type, finish func(*exactSum, *vector.Vector) error) *Func {
 	return &Func{Result: result, State: fixedState, New: func() Accumulator {
 		return &exactSummer{fixed[exactSum]{result: result, merge: (*exactSum).add, finish: func(s *exactSum, out *vector.Vector) error {
@@ -112,28 +114,26 @@ func (a *exactSummer) Add(groups Groups, args []*vector.Vector) error {
 	}
 	switch {
 	case len(values.Highs) > 0:
-		for row, group := range groups.Of {
-			if !args[0].IsNull(row) {
-				if err := a.states[group].add(&exactSum{args[0].Int128(row), 1}); err != nil {
-					return err
-				}
-			}
-		}
-	case len(values.Nulls) == 0 && groups.Runs != nil:
-		for _, run := range groups.Runs {
-			if err := a.states[run.Group].add(&exactSum{sumRows(values.Ints, codes, run.Rows), int64(len(run.Rows))}); err != nil {
+		for _, row := range a.present.all(groups.Of, args[0]) {
+			if err := a.states[groups.Of[row]].add(&exactSum{args[0].Int128(int(row)), 1}); err != nil {
 				return err
 			}
 		}
-	default:
-		values = args[0].Flatten(&a.flat)
-		ints, nulls, states := values.Ints[:len(groups.Of)], values.Nulls, a.states
-		for row, group := range groups.Of {
-			if row >= len(nulls) || !nulls[row] {
-				state := &states[group]
-				state.sum = state.sum.Add(types.Widen(ints[row]))
-				state.count++
+	case groups.Runs != nil:
+		for _, run := range groups.Runs {
+			rows := a.present.among(run.Rows, args[0])
+			if err := a.states[run.Group].add(&exactSum{sumRows(values.Ints, codes, rows), int64(len(rows))}); err != nil {
+				return err
 			}
+		}
+	case len(values.Nulls) > 0:
+		for _, row := range a.present.all(groups.Of, args[0]) {
+			a.states[groups.Of[row]].addNarrow(args[0].Int(int(row)))
+		}
+	default:
+		ints, states := args[0].Flatten(&a.flat).Ints[:len(groups.Of)], a.states
+		for row, group := range groups.Of {
+			states[group].addNarrow(ints[row])
 		}
 	}
 	return nil
@@ -192,21 +192,18 @@ type floatSummer struct{ fixed[floatSum] }
 
 func (a *floatSummer) Add(groups Groups, args []*vector.Vector) error {
 	values := args[0].Flatten(&a.flat)
-	floats, nulls, states := values.Floats[:len(groups.Of)], values.Nulls, a.states
-	if groups.Runs != nil && len(nulls) == 0 {
-		for _, run := range groups.Runs {
-			sum := states[run.Group].sum
-			for _, row := range run.Rows {
-				sum += floats[row]
-			}
-			states[run.Group] = floatSum{sum, states[run.Group].count + int64(len(run.Rows))}
+	floats, states := values.Floats, a.states
+	for _, run := range groups.Runs {
+		sum, rows := states[run.Group].sum, a.present.among(run.Rows, values)
+		for _, row := range rows {
+			sum += floats[row]
 		}
-		return nil
+		states[run.Group] = floatSum{sum, states[run.Group].count + int64(len(rows))}
 	}
-	for row, group := range groups.Of {
-		if row >= len(nulls) || !nulls[row] {
-			states[group].sum += floats[row]
-			states[group].count++
+	if groups.Runs == nil {
+		for _, row := range a.present.all(groups.Of, values) {
+			state := &states[groups.Of[row]]
+			state.sum, state.count = state.sum+floats[row], state.count+1
 		}
 	}
 	return nil

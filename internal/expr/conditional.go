@@ -73,6 +73,12 @@ func (p *patchwork) add(values *vector.Vector, rows []uint32) {
 	}
 }
 
+// fill gives every row a constant. It comes before any add.
+func (p *patchwork) fill(constant *vector.Vector) {
+	p.pool.Append(constant.Dict, nil)
+	clear(p.codes)
+}
+
 func (p *patchwork) finish() *vector.Vector {
 	p.out.SetEncoded(&p.pool, p.codes)
 	return &p.out
@@ -99,8 +105,17 @@ func newCase(n *node) *caseOf {
 func (c *caseOf) compute() (_ *vector.Vector, err error) {
 	batch := c.program.batch
 	c.pieces.start(c.node)
-	open := vector.Sequence(batch.Len)
-	for i := range c.results {
+	open, last := vector.Sequence(batch.Len), len(c.conditions)
+	// A constant ELSE is given to every row first, which saves working out the rows that the last condition leaves.
+	if otherwise := &c.results[last]; otherwise.expr.Op == OpConstant {
+		values, err := otherwise.startAt(c.program.scope, batch, open).value()
+		if err != nil {
+			return nil, err
+		}
+		c.pieces.fill(values)
+		last--
+	}
+	for i := range last + 1 {
 		taken := open
 		if i < len(c.conditions) {
 			if taken, err = c.conditions[i].Match(batch, open); err != nil {
@@ -114,7 +129,7 @@ func (c *caseOf) compute() (_ *vector.Vector, err error) {
 		if err != nil || len(taken) == batch.Len {
 			return values, err
 		}
-		if c.pieces.add(values, taken); len(taken) == len(open) {
+		if c.pieces.add(values, taken); len(taken) == len(open) || i == last {
 			break
 		}
 		open = c.open.without(open, taken, batch.Len)
