@@ -62,8 +62,10 @@ func TestAnotherUserUndoesACrashedCommit(t *testing.T) {
 	})
 }
 
+// changesTheTables matches the calls that change the tables of a sweep.
+var changesTheTables = regexp.MustCompile(`^rename file\S+/(t|p|s|default_\w+\.db)[/ ]|^remove.* file\S+/(t|p|s|default_\w+\.db)(/|$)|partitions$`)
+
 func TestACommitThatMayNotBeUndoneHoldsUpOnlyItsTables(t *testing.T) {
-	outsideItsOwn := regexp.MustCompile(`^rename file\S+/(t|p|s|default_\w+\.db)[/ ]|^remove.* file\S+/(t|p|s|default_\w+\.db)(/|$)|partitions$`)
 	forEachCrash(t, func(t *testing.T, s sweep, env *testenv.Env, crash func() bool) {
 		other := startAsAnother(t, env)
 		other.run(`CREATE DATABASE apart; CREATE TABLE apart.own (id INT)`) // contents leaves it out
@@ -77,7 +79,7 @@ func TestACommitThatMayNotBeUndoneHoldsUpOnlyItsTables(t *testing.T) {
 		}
 
 		other = startAsAnother(t, env)
-		other.denies = outsideItsOwn.MatchString
+		other.denies = changesTheTables.MatchString
 		other.run(`INSERT INTO apart.own VALUES (1); INSERT OVERWRITE apart.own VALUES (2); UPDATE apart.own SET id = 3`)
 		if err := other.try(s.sql); !hiveerr.Is(err, hiveerr.Permission) {
 			t.Errorf("a write to the same tables gave %v", err)
@@ -157,4 +159,28 @@ func TestAJournalCannotReachOutsideItsTables(t *testing.T) {
 			fails(t, err, hiveerr.NotFound)
 		})
 	}
+}
+
+func TestUndoingWhatWasSetAsideMayCrashToo(t *testing.T) {
+	forEachKindOfWrite(t, func(t *testing.T, s sweep) {
+		env := s.copy(t)
+		crashInCommit(t, env, s.sql, 2+len(s.sql)/30)
+		other := startAsAnother(t, env)
+		other.denies = changesTheTables.MatchString
+		other.run(`CREATE DATABASE apart`)
+		other.stop()
+		_, step := sample(0, 11)
+		for at := step; ; at += step {
+			owner := start(t, env)
+			owner.arm(crash, at)
+			err := owner.try(s.sql)
+			owner.stop()
+			if seen := asABystanderSees(t, env); err == nil || seen != s.before {
+				testenv.Equal(t, seen, s.after)
+				return
+			} else if !owner.struck() {
+				t.Fatal(err)
+			}
+		}
+	})
 }
