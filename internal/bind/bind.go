@@ -22,7 +22,7 @@ import (
 const (
 	MaxViewDepth      = 64
 	MaxQueryDepth     = 1000
-	MaxExpansions     = 10_000 // uses of views and of correlated CTEs
+	MaxExpansions     = 10_000 // uses of views, macros and correlated CTEs
 	MaxLayers         = 500    // subqueries and distinct windows in one SELECT
 	MaxExpressionSize = 5_000_000
 )
@@ -33,6 +33,7 @@ type Context struct {
 	Database   string
 	Options    options.Set
 	Parameters []types.Value
+	Macros     map[string]*syntax.CreateMacro
 }
 
 // Binder binds one statement.
@@ -53,6 +54,7 @@ type Binder struct {
 
 	tables         map[catalog.TableName]*catalog.Table
 	openViews      []catalog.TableName
+	openMacros     []string
 	boundCTEs      []*cte
 	sharedFrom     map[syntax.Relation]*sharedRelation
 	sharedQueries  map[*syntax.Query]*plan.Shared // nil unless the statement has passes

@@ -46,6 +46,8 @@ func (s *scope) call(call *syntax.Call) *expr.Expr {
 		return s.groupingBits(s.inArguments(call.Name, 0).exprs(call.Args), call.At)
 	case isTableFunction(call):
 		fail(call.At, hiveerr.Invalid, "%s gives rows, so it must be a whole select item or stand in LATERAL VIEW", call.Name)
+	case s.context.Macros[call.Name] != nil && len(s.openViews) == 0:
+		return s.macroCall(s.context.Macros[call.Name], call)
 	case !function.Exists(call.Name):
 		failUnknownFunction(call)
 	}

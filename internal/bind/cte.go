@@ -89,6 +89,6 @@ func (c *cte) inlineIfUsedOnce() {
 
 func (b *Binder) countExpansion(at hiveerr.Position) {
 	if b.expansions++; b.expansions > MaxExpansions {
-		fail(at, hiveerr.Limit, "the statement uses views and correlated CTEs more than %d times", MaxExpansions)
+		fail(at, hiveerr.Limit, "the statement uses views, macros and correlated CTEs more than %d times", MaxExpansions)
 	}
 }

@@ -131,7 +131,7 @@ func (st *Statement) keep(p, stale *planned) {
 }
 
 func (s *Session) binder(r request, view *warehouse.View) *bind.Binder {
-	return bind.New(r.ctx, bind.Context{View: view, Database: s.database, Options: s.options, Parameters: r.parameters})
+	return bind.New(r.ctx, bind.Context{View: view, Database: s.database, Options: s.options, Parameters: r.parameters, Macros: s.macros})
 }
 
 func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder, inserts []*bind.Insert, roots ...*plan.Node) (estimated bool, err error) {
@@ -139,7 +139,7 @@ func (s *Session) optimize(r request, view *warehouse.View, binder *bind.Binder,
 	optimizer := optimize.Optimizer{View: view, Env: s.env(r), IDs: binder.IDs, Disabled: disabled}
 	err = optimizer.Optimize(r.ctx, roots...)
 	if err == nil {
-		err = planStreams(r.statement.syntax, binder, roots, inserts)
+		err = s.planStreams(r.statement.syntax, binder, roots, inserts)
 	}
 	return optimizer.UsedEstimates, err
 }

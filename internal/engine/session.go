@@ -23,6 +23,7 @@ type Session struct {
 	tx          *transaction             // nil outside a transaction
 	locks       map[string]*warehouse.Tx // the holders of named locks
 	temporaries *temporaries             // nil until there is one
+	macros      map[string]*syntax.CreateMacro
 	keyBuffer   []types.Value
 	watch       *exec.Watch       // of the statement that is starting, if it is traced
 	spelling    map[string]string // how SET wrote each key, which matters to Spark
@@ -31,9 +32,10 @@ type Session struct {
 // NewSession returns a session with the connector's settings.
 func (e *Engine) NewSession() *Session { return &Session{Engine: e, settings: e.defaults} }
 
-// Reset undoes USE and SET, releases named locks, rolls back any transaction, and drops temporary tables.
+// Reset undoes USE and SET, releases named locks, rolls back any transaction, and drops temporary tables and macros.
 func (s *Session) Reset(ctx context.Context) (err error) {
 	s.releaseLocks(ctx)
+	s.macros = nil
 	if s.settings = s.defaults; s.tx != nil {
 		err = s.Rollback(ctx)
 	}
@@ -109,6 +111,10 @@ func (s *Session) Run(ctx context.Context, statement *Statement, parameters []ty
 			return result, s.releaseLock(ctx, n.Name)
 		}
 		return result, s.acquireLock(ctx, n.Name)
+	case *syntax.CreateMacro:
+		return result, s.createMacro(r, n)
+	case *syntax.DropMacro:
+		return result, s.dropMacro(n)
 	case *syntax.Refresh:
 		s.Lookups.Clear()
 		return result, nil

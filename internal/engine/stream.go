@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hivedriver/hive/catalog"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/bind"
 	"github.com/hivedriver/hive/internal/expr"
@@ -44,7 +45,7 @@ func neverAnswers(why string, args ...any) {
 }
 
 // planStreams makes each endless root a [plan.Stream]. Inserts holds the targets of the roots, if they are an INSERT's.
-func planStreams(statement syntax.Statement, binder *bind.Binder, roots []*plan.Node, inserts []*bind.Insert) (err error) {
+func (s *Session) planStreams(statement syntax.Statement, binder *bind.Binder, roots []*plan.Node, inserts []*bind.Insert) (err error) {
 	defer hiveerr.Recover(&err)
 	p := streamPlanner{binder: binder, resumes: inserts != nil}
 	_, isQuery := statement.(*syntax.Query)
@@ -68,6 +69,32 @@ func planStreams(statement syntax.Statement, binder *bind.Binder, roots []*plan.
 	}
 	for _, table := range p.tables {
 		table.output.Input = table.follow(p.resumes)
+	}
+	if p.streams == nil {
+		return nil
+	}
+	binder.Transient = true // the next run may be in a transaction
+	return s.requireCommitted(p.streams, inserts)
+}
+
+// requireCommitted refuses streams that would miss what only the session can see, as each step takes a view of its own.
+func (s *Session) requireCommitted(streams []*plan.Stream, inserts []*bind.Insert) error {
+	if s.tx != nil && s.tx.wrote {
+		return hiveerr.New(hiveerr.Unsupported, "a streaming read sees only committed rows, so it cannot follow a write in the same transaction")
+	}
+	var tables []*catalog.Table
+	for _, stream := range streams {
+		for _, n := range (&planned{root: stream}).scans() {
+			tables = append(tables, n.Table.Definition)
+		}
+		if len(inserts) == 1 && inserts[0].Root == stream {
+			tables = append(tables, inserts[0].Table.Definition)
+		}
+	}
+	for _, table := range tables {
+		if s.temporaries != nil && s.temporaries.Holds(table.Storage.Location) {
+			return hiveerr.New(hiveerr.Unsupported, "a streaming statement cannot use the temporary table %s", table.Name)
+		}
 	}
 	return nil
 }
@@ -109,7 +136,7 @@ func (p *streamPlanner) visit(place *plan.Node) *flow {
 		}
 		if !p.shared[n.Shared] {
 			if p.shared[n.Shared] = true; p.visit(&n.Shared.Root) != nil {
-				neverAnswers("a subquery or CTE that is used more than once, or by IN, is read to its end first, and this one has none")
+				neverAnswers("this query would read a stream to its end first, for a CTE that is used twice or for a subquery")
 			}
 		}
 		return nil

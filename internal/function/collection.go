@@ -26,6 +26,7 @@ func collectionFunctions() []declaration {
 		{"element_at", "(m MAP, key ANY) ANY", "", indexMap},
 		{"size cardinality", "(a ARRAY) INT", "The number of elements or entries; -1 for NULL.", eachRowWith(takesNulls, size)},
 		{"size cardinality", "(m MAP) INT", "", eachRowWith(takesNulls, size)},
+		{"array_size", "(a ARRAY) INT", "The number of elements; NULL for NULL.", eachRow(size)},
 		{"map_keys", "(m MAP) ARRAY", "The keys.", mapSide(0)},
 		{"map_values", "(m MAP) ARRAY", "The values.", mapSide(1)},
 		{"map_contains_key", "(m MAP, key ANY) BOOLEAN", "Whether the map has the key.", seeking(plain, contains)},
@@ -62,6 +63,10 @@ func collectionFunctions() []declaration {
 		{"array_append", "(a ARRAY, value ANY) ARRAY", "The elements and then the value.", withElement(rearrangeWith(takesNulls, func(r *row, e *elements) {
 			e.cells = append(e.cells, cell{r.args[1], r.i})
 		}))},
+		{"array_prepend", "(a ARRAY, value ANY) ARRAY", "The value and then the elements.", withElement(rearrangeWith(takesNulls, func(r *row, e *elements) {
+			e.cells = slices.Insert(e.cells, 0, cell{r.args[1], r.i})
+		}))},
+		{"flatten", "(arrays ARRAY) ARRAY", "The elements of each array in turn; NULL if one is NULL.", flatten},
 		{"array_union", arrays, "The elements of either, without repeats.", unified(rearrange(func(r *row, e *elements) {
 			e.cells = appendElements(e.cells, r, 1)
 			e.distinct()
@@ -69,6 +74,25 @@ func collectionFunctions() []declaration {
 		{"array_intersect", arrays, "The elements of both, without repeats.", unified(rearrange(func(r *row, e *elements) { e.keepIfInSecond(r, true) }))},
 		{"array_except", arrays, "The elements of a that are not in b, without repeats.", unified(rearrange(func(r *row, e *elements) { e.keepIfInSecond(r, false) }))},
 	}
+}
+
+func flatten(c call) (*expr.Expr, error) {
+	if c.result = c.args[0].Type.Element(); c.result.Kind != types.KindArray {
+		return c.invalid("needs an array of arrays")
+	}
+	return c.rows(plain, func(r *row) {
+		start := r.out.Children[0].Len
+		for k, end := r.list(0); k < end; k++ {
+			inner, i := r.args[0].Children[0].Resolve(k)
+			if !r.nullUnless(!inner.IsNull(i)) {
+				return
+			}
+			for offset := range inner.Spans[i].Len {
+				r.out.Children[0].AppendRow(inner.Children[0], int(inner.Spans[i].Start+offset))
+			}
+		}
+		r.setList(start)
+	})
 }
 
 func size(r *row) {

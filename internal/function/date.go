@@ -38,6 +38,7 @@ func dateFunctions() []declaration {
 			}
 			return Cast(timestamp, types.Date)
 		}},
+		{"unix_date", ofDate, "The days since 1970-01-01.", eachRow(func(r *row) { r.setInt(r.int(0)) })},
 		{"make_date", "(year INT, month INT, day INT) DATE", "The date; NULL if there is none such.", eachRow(func(r *row) {
 			if year, month, day := int(r.int(0)), int(r.int(1)), int(r.int(2)); r.nullUnless(calendar.Valid(year, month, day)) {
 				r.setInt(calendar.Days(year, month, day))

@@ -26,6 +26,7 @@ func logicalOperators() []declaration {
 		{">", pair, "Whether a is greater than b.", compare},
 		{">=", pair, "Whether a is at least b.", compare},
 		{"<=>", pair, "Whether a equals b or both are NULL; never NULL.", compare},
+		{"equal_null", pair, "The same as <=>.", as("<=>")},
 		{"not", truth, "The opposite of a.", predicate},
 		{"isnull", "(a ANY) BOOLEAN", "The same as a IS NULL.", predicate},
 		{"isnotnull", "(a ANY) BOOLEAN", "The same as a IS NOT NULL.", predicate},
@@ -105,6 +106,13 @@ func conditionalFunctions() []declaration {
 		}},
 		{"greatest", "(a ANY, ...) ANY", "The greatest argument, or NULL if any is NULL.", extreme(1)},
 		{"least", "(a ANY, ...) ANY", "The least argument, or NULL if any is NULL.", extreme(-1)},
+		{"raise_error", "(message STRING) VOID", "An error with the message.", eachRowWith(takesNulls|canFail, func(r *row) {
+			if r.setNull(); r.isNull(0) {
+				r.fail(hiveerr.BadValue, "was called")
+			} else {
+				r.fail(hiveerr.BadValue, "was called: %.1000s", r.text(0))
+			}
+		})},
 		{"assert_true", "(condition BOOLEAN) VOID", "NULL if the condition is true, and otherwise an error.", eachRowWith(takesNulls|canFail, func(r *row) {
 			if r.setNull(); r.isNull(0) || r.int(0) == 0 {
 				r.fail(hiveerr.BadValue, "found that its condition is not true")

@@ -57,6 +57,10 @@ func mathFunctions() []declaration {
 		{"e", "() DOUBLE", "The base of natural logarithms.", constant(types.DoubleValue(math.E))},
 		{"pi", "() DOUBLE", "The number pi.", constant(types.DoubleValue(math.Pi))},
 		{"isnan", "(x DOUBLE) BOOLEAN", "Whether x is NaN.", eachRowWith(takesNulls, func(r *row) { r.setBool(!r.isNull(0) && math.IsNaN(r.float(0))) })},
+		{"nanvl", "(x DOUBLE, instead DOUBLE) DOUBLE", "x, or instead if x is NaN.", func(c call) (*expr.Expr, error) {
+			isNaN := expr.Predicate(expr.Equal, c.args[0], expr.Constant(types.DoubleValue(math.NaN())))
+			return Case([]*expr.Expr{isNaN}, c.args[1:], c.args[0])
+		}},
 		{"factorial", "(n INT) BIGINT", "The factorial of 0 to 20, and otherwise NULL.", eachRow(factorial)},
 		{"rand random", "([seed BIGINT]) DOUBLE", "A random number from 0 up to 1. Each thread of a query starts from the seed.", stateful(volatile|takesNulls, newRandom)},
 		{"shiftleft", shifted, "x shifted left, as an INT or BIGINT.", shift(func(x int64, by uint, _ types.Type) int64 { return x << by })},

@@ -22,8 +22,8 @@ func stringFunctions() []declaration {
 	const text, trimmed, padded = "(text STRING) STRING", "(text STRING, [characters STRING]) STRING", "(text STRING, length INT, [pad STRING]) STRING"
 	byteCount := eachRow(func(r *row) { r.setCount(len(r.text(0))) })
 	return []declaration{
-		{"length char_length character_length", "(text STRING) INT", "The number of characters, or of bytes in a BINARY.", eachRow(func(r *row) { r.setCount(charCount(r.text(0))) })},
-		{"length char_length character_length", "(data BINARY) INT", "", byteCount},
+		{"length char_length character_length len", "(text STRING) INT", "The number of characters, or of bytes in a BINARY.", eachRow(func(r *row) { r.setCount(charCount(r.text(0))) })},
+		{"length char_length character_length len", "(data BINARY) INT", "", byteCount},
 		{"octet_length", "(text STRING) INT", "The number of bytes.", byteCount},
 		{"bit_length", "(text STRING) BIGINT", "The number of bits.", eachRow(func(r *row) { r.setInt(8 * int64(len(r.text(0)))) })},
 		{"upper ucase", text, "The text in upper case.", changeCase(cases.Upper, 'a')},
@@ -75,7 +75,7 @@ func stringFunctions() []declaration {
 			first, size := utf8.DecodeRuneInString(r.text(0))
 			r.setCount(int(first) * min(size, 1))
 		})},
-		{"chr", "(code BIGINT) STRING", "The character whose code is the number modulo 256; '' if that is negative.", eachRow(func(r *row) {
+		{"chr char", "(code BIGINT) STRING", "The character whose code is the number modulo 256; '' if that is negative.", eachRow(func(r *row) {
 			if r.int(0) >= 0 {
 				r.setBuilt(utf8.AppendRune(r.buffer(), rune(r.int(0)%256)))
 			}

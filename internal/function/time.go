@@ -62,6 +62,7 @@ func timeFunctions() (all []declaration) {
 			return Call(c.name, expr.Cast(c.args[0], types.Timestamp))
 		}},
 		{"unix_timestamp to_unix_timestamp", "() BIGINT", "", eachRowWith(usesEnv, func(r *row) { r.setInt(r.env.Now.Unix()) })},
+		{"unix_seconds", "(time TIMESTAMP) BIGINT", "The seconds since 1970 of a time in time_zone.", sinceEpoch(1)},
 		{"unix_millis to_epoch_milli", "(time TIMESTAMP) BIGINT", "The milliseconds since 1970 of a time in time_zone.", sinceEpoch(1000)},
 		{"timestamp_seconds", "(seconds BIGINT) TIMESTAMP", "The time in time_zone at so many seconds since 1970.", fromEpoch(1)},
 		{"timestamp_millis", "(milliseconds BIGINT) TIMESTAMP", "The time in time_zone at so many milliseconds since 1970.", fromEpoch(1000)},

@@ -88,3 +88,18 @@ type Refresh struct {
 	statementNode
 	Table TableName
 }
+
+// CreateMacro is CREATE TEMPORARY MACRO name(parameter type, ...) expression.
+type CreateMacro struct {
+	statementNode
+	Name       string
+	Parameters []ColumnDefinition
+	Body       Expr
+}
+
+// DropMacro is DROP TEMPORARY MACRO [IF EXISTS] name.
+type DropMacro struct {
+	statementNode
+	IfExists bool
+	Name     string
+}

@@ -84,6 +84,10 @@ func (p *parser) sessionStatement(node statementNode) Statement {
 		return lock
 	case p.accept("analyze"):
 		return p.analyze(node)
+	case p.accept("create", "temporary", "macro"):
+		return p.createMacro(node)
+	case p.accept("drop", "temporary", "macro"):
+		return &DropMacro{node, p.ifExists(), p.name()}
 	case p.accept("refresh"):
 		p.accept("table")
 		return &Refresh{node, p.tableName()}
@@ -185,6 +189,15 @@ func (p *parser) explain(node statementNode) Statement {
 	}
 	explain.Statement = p.statement()
 	return explain
+}
+
+func (p *parser) createMacro(node statementNode) Statement {
+	macro := &CreateMacro{statementNode: node, Name: p.name()}
+	if !p.accept("(", ")") {
+		macro.Parameters = enclosedList(p, func() ColumnDefinition { return ColumnDefinition{Node: p.node(), Name: p.name(), Type: p.dataType()} })
+	}
+	macro.Body, _ = stored(p, p.expr)
+	return macro
 }
 
 func (p *parser) begin(node statementNode) Statement {
