@@ -76,23 +76,20 @@ func (s *scope) aggregate(call *syntax.Call) *expr.Expr {
 	}
 	owner.require(aggregates, call.At, "the aggregate function "+call.Name)
 
-	var key strings.Builder
-	fmt.Fprint(&key, call.Name, bound.Distinct, len(bound.Args))
-	for _, e := range append(slices.Clip(bound.Args), bound.Filter) {
-		if e != nil && e.IsVolatile() {
-			fmt.Fprintf(&key, " #%d", bound.ID)
-		} else if e != nil {
-			fmt.Fprintf(&key, " %q", e.Key())
-		}
+	key := fmt.Sprint(bound.Written, bound.Distinct)
+	if bound.Filter != nil {
+		key += bound.Filter.Key()
 	}
-	fmt.Fprint(&key, bound.Name)
-	column, known := owner.callByKey[key.String()]
+	if slices.ContainsFunc(bound.Args, (*expr.Expr).IsVolatile) || bound.Filter != nil && bound.Filter.IsVolatile() {
+		key = fmt.Sprint(bound.ID)
+	}
+	column, known := owner.callByKey[key]
 	if !known {
 		if owner.callByKey == nil {
 			owner.callByKey = map[string]plan.Column{}
 		}
 		column = bound.Column
-		owner.callByKey[key.String()], owner.calls = column, append(owner.calls, bound)
+		owner.callByKey[key], owner.calls = column, append(owner.calls, bound)
 	}
 	return column.Ref()
 }
@@ -143,14 +140,15 @@ func (b *Binder) orderedCall(name string, at hiveerr.Position, keys []aggregate.
 		call.Func, call.Args, err = aggregate.ResolveOrdered(name, args, keys)
 		return err
 	})
-	// The name also tells apart calls whose constant arguments went into Func.
-	labels := make([]string, len(args))
-	for i, arg := range args {
-		labels[i] = label(arg)
+	var labels []string
+	written := []string{name}
+	for _, arg := range args {
+		labels, written = append(labels, label(arg)), append(written, arg.Key())
 	}
 	for _, key := range keys {
-		labels = append(labels, key.String())
+		labels, written = append(labels, key.String()), append(written, fmt.Sprint(key.Descending, key.NullsLast, key.Expr.Key()))
 	}
+	call.Written = fmt.Sprintf("%q", written)
 	call.Column = b.IDs.Column(name+"("+strings.Join(labels, ", ")+")", call.Func.Result)
 	return call
 }

@@ -253,3 +253,10 @@ func TestRowsInAList(t *testing.T) {
 	}
 	db.Expect("SELECT count(*) FROM "+sqltest.Numbers(30_000)+" t WHERE (n, CAST(n * 3 DIV 2 AS STRING)) IN ("+strings.Join(entries, ", ")+")", "15000")
 }
+
+func TestCallsThatDifferLateAreTwo(t *testing.T) {
+	first, second := "percentile(id, array("+strings.Repeat("0, ", 25)+"0))", "percentile(id, array("+strings.Repeat("0, ", 25)+"1))"
+	db := openWithTables(t)
+	db.Expect("SELECT "+first+"[25], "+second+"[25] FROM a", "1 6")
+	db.Expect("SELECT DISTINCT ("+first+" OVER ())[25], ("+second+" OVER ())[25] FROM a", "1 6")
+}

@@ -119,7 +119,7 @@ func sameWindowCall(a, b plan.WindowCall) bool {
 	sameBound := func(a, b plan.FrameBound) bool {
 		return a.Unbounded == b.Unbounded && interchangeable(a.Offset, b.Offset)
 	}
-	return a.Name == b.Name && a.Distinct == b.Distinct && a.IgnoreNulls == b.IgnoreNulls &&
+	return a.Builtin == b.Builtin && a.Written == b.Written && a.Distinct == b.Distinct && a.IgnoreNulls == b.IgnoreNulls &&
 		slices.EqualFunc(a.Args, b.Args, interchangeable) && interchangeable(a.Filter, b.Filter) &&
 		a.Frame.Range == b.Frame.Range && sameBound(a.Frame.Start, b.Frame.Start) && sameBound(a.Frame.End, b.Frame.End)
 }

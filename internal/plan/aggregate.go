@@ -26,6 +26,8 @@ type AggregateCall struct {
 	Args     []*expr.Expr
 	Distinct bool
 	Filter   *expr.Expr // may be nil
+	// Written is the same for calls of one function with the same arguments and order. It covers the constants that went into Func.
+	Written string
 }
 
 func (n *Aggregate) Columns() []Column {
