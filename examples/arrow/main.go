@@ -80,7 +80,7 @@ func load(ctx context.Context, connector *hive.Connector) error {
 		return err
 	}
 	tx := w.Begin()
-	defer tx.Rollback(ctx)
+	defer tx.Rollback(ctx) //nolint:errcheck // it does nothing after Commit
 	sink, err := write.Into(tx, catalog.TableName{Database: "default", Table: "readings"}).Build(ctx)
 	if err != nil {
 		return err
