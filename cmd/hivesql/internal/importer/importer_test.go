@@ -265,6 +265,7 @@ func TestWhatIsUnclearIsNamed(t *testing.T) {
 		"a,b\n1,2\n3,\"4\"5\n":                 "line 3 has text after the quoted value",
 		"1,a\n2,b\n":                           "--no-header",
 		"name\nSmith, John\nDoe, Jane\n":       "--header-line",
+		"a,,,\nw,x,y,z\nw,x,y,z\n":             "the header may be line 1",
 		"By,Ann\n\na,b\n1,2\n":                 "--header-line",
 		"a,b\nm,kg\n1,2\n":                     "--data-line 3",
 		"a,b\nx,2\nTotal,2\n":                  "--last-line 2",

@@ -191,7 +191,7 @@ func (s *sample) findHeader(columns []types.Field, dataLineGiven bool) (int, err
 		at = s.firstFullRow()
 	}
 	header, below := s.rows[at], s.rows[at+1:]
-	if at > 0 && !named && !header.afterGap && len(s.rows[at-1].fields) != len(header.fields) && !headsTypedValues(header, below) {
+	if at > 0 && !named && !header.afterGap && !headsTypedValues(header, below) {
 		return 0, badInput("the header may be line %d, %v, or line %d, %v; say which with --header-line, or give --separator",
 			s.rows[at-1].line, s.rows[at-1], header.line, header)
 	}
