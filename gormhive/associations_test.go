@@ -83,6 +83,22 @@ func TestAssociationMode(t *testing.T) {
 	db.sql.Expect("SELECT id FROM pets WHERE deleted_at IS NULL", "1")
 }
 
+func TestSelfReferencesAndNestedJoins(t *testing.T) {
+	type Node struct {
+		ID       int
+		ParentID *int
+		Parent   *Node
+		Friends  []*Node `gorm:"many2many:friends"`
+	}
+	db := embedded(t, &Node{})
+	leaf := &Node{ID: 3, Parent: &Node{ID: 2, Parent: &Node{ID: 1}}}
+	leaf.Friends = []*Node{{ID: 4, Friends: []*Node{leaf}}}
+	db.ok(db.Create(leaf))
+	var found Node
+	db.ok(db.Joins("Parent").Joins("Parent.Parent").Preload("Friends.Friends").First(&found, 3))
+	testenv.Equal(t, []int{found.Parent.Parent.ID, found.Friends[0].ID, found.Friends[0].Friends[0].ID}, []int{1, 4, 3})
+}
+
 func TestConcurrentCreatesWithAssociations(t *testing.T) {
 	db := embedded(t, &User{}, &Profile{}, &Pet{})
 	concurrently(t, 8, func(i int) error {

@@ -17,7 +17,6 @@ import (
 	"database/sql"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -74,8 +73,12 @@ func (d *dialect) Initialize(db *gorm.DB) error {
 	callbacks.RegisterDefaultCallbacks(db, &callbacks.Config{
 		CreateClauses: []string{"VALUES"}, // which writes the whole statement
 		QueryClauses:  []string{"SELECT", "FROM", "WHERE", "GROUP BY", "ORDER BY", "LIMIT"},
+		UpdateClauses: []string{"UPDATE", "SET", "WHERE", "LIMIT"},
+		DeleteClauses: []string{"DELETE", "FROM", "WHERE", "LIMIT"},
 	})
-	db.ClauseBuilders["VALUES"], db.ClauseBuilders["SET"], db.ClauseBuilders["SELECT"] = buildCreate, buildSet, buildSelect
+	maps.Copy(db.ClauseBuilders, map[string]clause.ClauseBuilder{
+		"VALUES": buildCreate, "SET": buildSet, "SELECT": buildSelect, "WHERE": buildWhere, "LIMIT": buildLimit,
+	})
 	on := db.Callback()
 	return errors.Join(
 		on.Create().Before("gorm:before_create").Register("hive:lock", lockAhead(false)),
@@ -88,35 +91,6 @@ func (d *dialect) Initialize(db *gorm.DB) error {
 		on.Update().Before("gorm:before_update").Register("hive:returning", refuseReturning),
 		on.Delete().Before("gorm:before_delete").Register("hive:returning", refuseReturning),
 	)
-}
-
-// buildSelect has the names of the result, which are in lower case, mapped back to those by which GORM
-// finds fields: a join's Company__name, or a column tag with capitals.
-func buildSelect(c clause.Clause, builder clause.Builder) {
-	c.Build(builder)
-	stmt := builder.(*gorm.Statement)
-	var names []string
-	if stmt.Schema != nil {
-		names = slices.Clip(stmt.Schema.DBNames)
-	}
-	if selected, isList := c.Expression.(clause.Select); isList {
-		for _, column := range selected.Columns {
-			names = append(names, column.Alias)
-		}
-	}
-	var mapping map[string]string
-	for _, name := range names {
-		if lower := strings.ToLower(name); lower != name {
-			if mapping == nil {
-				mapping = map[string]string{}
-			}
-			mapping[lower] = name
-		}
-	}
-	if mapping != nil {
-		maps.Copy(mapping, stmt.ColumnMapping) // the caller's, which other statements may share
-		stmt.ColumnMapping = mapping
-	}
 }
 
 // refuseReturning keeps GORM from dropping the clause, which would leave the caller with stale values.

@@ -148,6 +148,16 @@ func TestQueries(t *testing.T) {
 	testenv.Equal(t, db.Clauses(clause.Returning{}).Where("id = 1").Delete(&batch).Error != nil, true)
 }
 
+func TestLimitOnUpdateAndDelete(t *testing.T) {
+	db := embedded(t, &Product{})
+	db.ok(db.Create([]Product{product(1, "a", "north"), product(2, "b", "north"), product(3, "c", "south"), product(4, "d", "south")}))
+	db.ok(db.Model(&Product{}).Where("id = 1").Or("id > ?", 2).Order("id DESC").Limit(2).Update("stock", 1))
+	db.ok(db.Where("stock = 1").Order("id").Limit(1).Delete(&Product{}))
+	db.ok(db.Unscoped().Where("stock = 0").Order("id").Limit(1).Delete(&Product{}))
+	testenv.Equal(t, db.Table("products").Where("id > 0").Limit(1).Update("stock", 9).Error != nil, true)
+	db.sql.Expect("SELECT id, stock, deleted_at IS NULL FROM products", "2 0 true; 3 1 false; 4 1 true")
+}
+
 type Counter struct {
 	Name  string `gorm:"primaryKey"`
 	Count int

@@ -149,21 +149,6 @@ func assigned(stmt *gorm.Statement, column clause.Column, value any) any {
 	return value
 }
 
-func buildSet(c clause.Clause, builder clause.Builder) {
-	if set, isSet := c.Expression.(clause.Set); isSet {
-		c.Expression = assignments(builder.(*gorm.Statement), set)
-	}
-	c.Build(builder)
-}
-
-func assignments(stmt *gorm.Statement, set clause.Set) clause.Set {
-	changed := make(clause.Set, len(set))
-	for i, a := range set {
-		changed[i] = clause.Assignment{Column: a.Column, Value: assigned(stmt, a.Column, a.Value)}
-	}
-	return changed
-}
-
 // defaultOf returns the SQL of a field's default, or "" if it has none that the model tells of.
 func (d *dialect) defaultOf(field *schema.Field) string {
 	switch value := field.DefaultValueInterface.(type) {

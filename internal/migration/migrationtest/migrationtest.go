@@ -99,7 +99,10 @@ func (tool Tool) upAndDown(t *testing.T, dsn string) {
 			/* ; */ INSERT INTO notes (id, body, day) VALUES (1, 'a; b', '2024-01-01'), (2, "c\"; :d", '2024-01-02');`,
 		Down: "DROP TABLE notes;",
 	}, {
-		Up:   "ALTER TABLE notes ADD COLUMNS (size INT);\nUPDATE notes SET size = length(body);\nUSE information_schema;",
+		Up: `CREATE TABLE sized PARTITIONED BY (day) AS SELECT *, length(body) AS size FROM notes;
+			DROP TABLE notes;
+			ALTER TABLE sized RENAME TO notes;
+			USE information_schema;`,
 		Down: "ALTER TABLE notes DROP COLUMN size;",
 	}}
 	db := sqltest.Open(t, dsn)
@@ -146,7 +149,7 @@ func (tool Tool) killed(t *testing.T, dsn string) {
 	first := deploy(t, dsn)
 	testenv.Equal(t, first.out.Scan(), true)
 	next := deploy(t, testenv.With(dsn, "lock_timeout", "100ms")) // which must not end its wait
-	time.Sleep(300 * time.Millisecond) // lets it begin to wait; the test holds either way
+	time.Sleep(300 * time.Millisecond)                            // lets it begin to wait; the test holds either way
 	testenv.Must(t, first.Process.Kill())
 	_ = first.Wait() // says that it was killed
 
