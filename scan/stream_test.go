@@ -377,7 +377,8 @@ func FuzzStreamCheckpoint(f *testing.F) {
 	fixture.Write(fixture.AddPartition(table, "1"), "a", row{1}, row{2})
 	source := build(f, scan.From(fixture.View(), table.Name))
 	cursor := source.Follow()
-	for range cursor.Poll().Rows(f.Context()) {
+	for _, err := range cursor.Poll().Rows(f.Context()) {
+		testenv.Must(f, err)
 		data, err := cursor.Checkpoint().MarshalBinary()
 		testenv.Must(f, err)
 		f.Add(data)

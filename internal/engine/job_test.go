@@ -79,6 +79,32 @@ func TestANamedJobGoesOnAndKeepsToItsQuery(t *testing.T) {
 	expectAll(db, "hourly", hourlyTotals)
 }
 
+func TestOpenWindowsOfEveryKindAreSpilledAndStored(t *testing.T) {
+	t.Parallel()
+	const query = `SELECT id % 9000 AS k, min(string(id)) AS a, max(ts) AS b, avg(amount) AS c, sum(CAST(amount AS DECIMAL(30,2)) * 10000000000000000000) AS d,
+		round(stddev(id), 3) AS e, median(id) AS f, max_by(named_struct('m', map(item, array(id, NULL))), id) AS g, count(DISTINCT item) AS h,
+		sort_array(collect_set(string(item))) AS i, bool_or(item = 1) AS j
+		FROM events ~ WHERE id >= 0 GROUP BY TUMBLE(ts, INTERVAL '1' HOUR), id % 9000`
+	db, w := watched(t, testenv.With(testenv.Embedded(t), "memory_limit", "2MB"), createEvents, "CREATE TABLE everything AS "+bounded(query))
+	for run := range 2 {
+		db.Exec(`INSERT INTO events SELECT n + ?, n % 7, n / 100, TIMESTAMP '2024-01-01 10:00:00.000000001', 1 FROM `+sqltest.Numbers(10_000)+" n", run*10_000)
+		stop := runJob(db, `INSERT INTO everything /*+ OPTIONS('pipeline.name'='all') */ `+query)
+		w.settle(t)
+		stop()
+	}
+	db.Exec(lastEvent)
+	runJob(db, `INSERT INTO everything /*+ OPTIONS('pipeline.name'='all') */ `+query)
+	expectAll(db, "everything", query)
+}
+
+func TestAJobCommitsAPartitionAfterItsDelayWithoutMoreRows(t *testing.T) {
+	t.Parallel()
+	db := sqltest.Embedded(t, `CREATE TABLE ids (id INT); INSERT INTO ids VALUES (1)`, `CREATE TABLE copy (id INT) PARTITIONED BY (p STRING)`)
+	runJob(db, `INSERT INTO copy /*+ OPTIONS('sink.partition-commit.delay'='100 ms', 'execution.checkpointing.interval'='20 ms') */ PARTITION (p = 'x')
+		SELECT id FROM ids /*+ OPTIONS('streaming-source.enable'='true', 'streaming-source.monitor-interval'='1 day') */`)
+	expectAll(db, "copy", `SELECT id, 'x' FROM ids`)
+}
+
 func TestTwoCopiesOfAJobDoNotDoubleRows(t *testing.T) {
 	t.Parallel()
 	dsn, random := testenv.Embedded(t), rand.New(rand.NewPCG(5, 6))

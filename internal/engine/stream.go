@@ -307,7 +307,8 @@ func (t *streamTable) follow(resumes bool) plan.Node {
 	var later []*expr.Expr
 	for _, filter := range t.scan.Filters {
 		varies := filter.Any(func(e *expr.Expr) bool { return e.Op == expr.OpCall && (e.Func.Volatile || e.Func.UsesEnv) })
-		if varies || later != nil && filter.CanFail() || (resumes || t.timed) && !(keys.Covers(filter) && plan.ReadsColumns(filter)) {
+		onKeys := keys.Covers(filter) && plan.ReadsColumns(filter)
+		if varies || later != nil && filter.CanFail() || (resumes || t.timed) && !onKeys {
 			later = append(later, filter)
 		} else {
 			n.Filters = append(n.Filters, filter)

@@ -199,6 +199,10 @@ func TestWhatCouldNeverAnswerIsRefused(t *testing.T) {
 	db.Fails(streaming(`SELECT ts FROM events ~ LIMIT 1`), hiveerr.Unsupported, "transaction")
 	db.Exec(`COMMIT`)
 	testenv.Equal(t, db.Exec(streaming(`INSERT INTO plain SELECT ts FROM events ~ LIMIT 1`)), 1)
+	db.Exec(`CREATE TEMPORARY TABLE own (id INT)`)
+	db.Expect(streaming(`SELECT id FROM events ~ LIMIT 1`), "1")
+	db.Fails(streaming(`SELECT 1 FROM events ~ JOIN own USING (id)`), hiveerr.Unsupported, "temporary")
+	db.Fails(streaming(`INSERT INTO own SELECT id FROM events ~`), hiveerr.Unsupported, "temporary")
 }
 
 func TestWindowsCloseAsTheWatermarkPassesAndLateRowsAreCounted(t *testing.T) {

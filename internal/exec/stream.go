@@ -206,7 +206,7 @@ func (f *Following) endStep() {
 func (x *Execution) afresh() *Execution {
 	env, view := *x.Env, x.View.Warehouse.View()
 	env.Now = time.Now()
-	return &Execution{View: view, Env: &env, Workers: x.Workers, BatchSize: x.BatchSize, Lookups: x.Lookups, AfterClose: []func(){view.Close}}
+	return &Execution{View: view, Env: &env, Workers: x.Workers, BatchSize: x.BatchSize, Lookups: x.Lookups, Freeing: x.Freeing, AfterClose: []func(){view.Close}}
 }
 
 // fetch sets held to the next batch of the poll in progress, if there is one.
@@ -237,9 +237,6 @@ func (t *followed) advanceWatermark() {
 
 // stream opens a [plan.Stream] for a consumer that takes its rows as they come.
 func (s *scope) stream(n *plan.Stream) ([]stream, error) {
-	if s.Uncommitted {
-		return nil, hiveerr.New(hiveerr.Unsupported, "a streaming read sees only committed rows, so it cannot follow a write in the same transaction")
-	}
 	f, err := s.Follow(s.ctx, n, nil)
 	if err != nil {
 		return nil, err

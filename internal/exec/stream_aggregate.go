@@ -25,7 +25,7 @@ type partialGroups struct {
 }
 
 func newPartialGroups(x *Execution, g grouping) *partialGroups {
-	owner := &Execution{View: x.View}
+	owner := &Execution{View: x.View, Freeing: x.Freeing}
 	return &partialGroups{store: (&scope{Execution: owner}).newStore(g.stateTypes()), owner: owner}
 }
 
