@@ -45,9 +45,10 @@ func objectEnd(data []byte, at int) (end int, tooDeep bool) {
 		switch data[at] {
 		case '"':
 			for at++; at < len(data) && data[at] != '"'; at++ {
-				if data[at] == '\\' {
+				switch data[at] {
+				case '\\':
 					at++
-				} else if data[at] == '\n' {
+				case '\n':
 					return at, false
 				}
 			}
