@@ -114,8 +114,9 @@ func (a *exactSummer) Add(groups Groups, args []*vector.Vector) error {
 	}
 	switch {
 	case len(values.Highs) > 0:
-		for _, row := range a.present.all(groups.Of, args[0]) {
-			if err := a.states[groups.Of[row]].add(&exactSum{args[0].Int128(int(row)), 1}); err != nil {
+		values = args[0].Flatten(&a.flat)
+		for _, row := range a.present.all(groups.Of, values) {
+			if err := a.states[groups.Of[row]].add(&exactSum{types.Int128{Hi: values.Highs[row], Lo: uint64(values.Ints[row])}, 1}); err != nil {
 				return err
 			}
 		}

@@ -102,6 +102,9 @@ func (z *Zone) LegacyOffset(instant int64) int64 {
 // Instant returns when the zone's clocks show wall. As in java.time, a time that occurs twice is the
 // earlier, and one that clocks skip moves on by the length of the gap.
 func (z *Zone) Instant(wall int64) int64 {
+	if z.fixed {
+		return wall - z.standard
+	}
 	before, after := z.Offset(wall-secondsPerDay), z.Offset(wall+secondsPerDay)
 	if before != after && z.Offset(wall-before) != before && z.Offset(wall-after) == after {
 		return wall - after

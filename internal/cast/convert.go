@@ -3,6 +3,7 @@ package cast
 import (
 	"bytes"
 	"math"
+	"math/bits"
 
 	"github.com/hivedriver/hive/internal/calendar"
 	"github.com/hivedriver/hive/internal/decimal"
@@ -22,10 +23,7 @@ func primitiveConversion(from, to types.Type, mode Mode) conversion {
 	case from.Kind == types.KindDate && to.Kind == types.KindTimestamp:
 		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return Midnight(in.Ints[i]), true })
 	case from.Kind == types.KindTimestamp && to.Kind == types.KindDate:
-		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
-			day := Day(in.Int128(i))
-			return types.Widen(day), mode == Lenient || Midnight(day) == in.Int128(i)
-		})
+		return timestampToDate(mode)
 	case !isNumber(from) || !isNumber(to), to.Kind == types.KindTimestamp && from.Kind <= types.KindBigInt:
 		return nil
 	case to.Kind == types.KindBoolean:
@@ -81,6 +79,23 @@ func Range(t types.Type) (least, greatest types.Int128) {
 	return types.Widen(low), types.Widen(high)
 }
 
+// Bounds is a [Range] in a form that is quick to test.
+type Bounds struct{ least, width types.Int128 }
+
+// BoundsOf takes a type of the integer layout.
+func BoundsOf(t types.Type) Bounds {
+	least, greatest := Range(t)
+	return Bounds{least, greatest.Sub(least)}
+}
+
+// Hold reports whether the type can hold x.
+func (b *Bounds) Hold(x types.Int128) bool {
+	x = x.Sub(b.least)
+	_, borrow := bits.Sub64(b.width.Lo, x.Lo, 0)
+	_, borrow = bits.Sub64(uint64(b.width.Hi), uint64(x.Hi), borrow)
+	return borrow == 0
+}
+
 // NarrowRange is [Range] cut to 64 bits.
 func NarrowRange(t types.Type) (least, greatest int64) {
 	low, high := Range(t)
@@ -94,16 +109,33 @@ func NarrowRange(t types.Type) (least, greatest int64) {
 // toIntegers converts row by row, and checks the range of the result's type.
 func toIntegers(convert func(in *vector.Vector, i int) (types.Int128, bool)) conversion {
 	return func(out, in *vector.Vector) {
-		least, greatest := Range(out.Type)
+		bounds := BoundsOf(out.Type)
 		for i := range in.Len {
-			if in.IsNull(i) {
+			if len(in.Nulls) > 0 && in.Nulls[i] {
 				continue
 			}
-			if x, ok := convert(in, i); ok && x.Compare(least) >= 0 && x.Compare(greatest) <= 0 {
+			if x, ok := convert(in, i); ok && bounds.Hold(x) {
 				out.SetInt128(i, x)
 			} else {
 				out.SetNull(i)
 			}
+		}
+	}
+}
+
+func timestampToDate(mode Mode) conversion {
+	general := toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
+		day := Day(in.Int128(i))
+		return types.Widen(day), mode == Lenient || Midnight(day) == in.Int128(i)
+	})
+	return func(out, in *vector.Vector) {
+		if len(in.Highs) > 0 || mode != Lenient {
+			general(out, in)
+			return
+		}
+		for i, nanos := range in.Ints {
+			sign := nanos >> 63 // floor(x/d) = ^(^x / d) for a negative x
+			out.Ints[i] = int64(uint64(nanos^sign)/(types.SecondsPerDay*types.NanosPerSecond)) ^ sign
 		}
 	}
 }
@@ -145,10 +177,15 @@ func exactToExact(from, to types.Type, mode Mode) conversion {
 
 func floatToExact(from, to types.Type, mode Mode) conversion {
 	if to.IsInteger() {
-		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
-			f := in.Floats[i]
-			return types.Widen(int64(f)), f >= -1<<63 && f < 1<<63 && (mode == Lenient || f == math.Trunc(f))
-		})
+		least, greatest := NarrowRange(to)
+		return func(out, in *vector.Vector) {
+			for i, f := range in.Floats {
+				n := int64(f)
+				if out.Ints[i] = n; !(f >= -1<<63 && f < 1<<63) || n < least || n > greatest || mode != Lenient && f != float64(n) {
+					out.SetNull(i)
+				}
+			}
+		}
 	}
 	size, scale := FloatBits(from), scaleOf(to)
 	return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
@@ -282,6 +319,12 @@ func toText(from, to types.Type, mode Mode) conversion {
 			out.Data = append(out.Data, "FALSETRUE"...)
 			for i, n := range in.Ints {
 				out.Spans[i] = [2]vector.Span{{Start: 0, Len: 5}, {Start: 5, Len: 4}}[n&1]
+			}
+		case from.Layout() == types.LayoutInteger:
+			for i := range out.Spans {
+				if !in.IsNull(i) {
+					out.Spans[i] = out.Extend(appendExact(out.Data, &from, in.Int128(i)))
+				}
 			}
 		default:
 			for i := range out.Spans {

@@ -19,7 +19,7 @@ func Text(v types.Value) string {
 	case layout == types.LayoutBytes:
 		return v.Bytes
 	case layout == types.LayoutInteger:
-		return string(appendExact(nil, v.Type, v.Int))
+		return string(appendExact(nil, &v.Type, v.Int))
 	}
 	return string(AppendText(nil, vector.Of(v.Type, v), 0))
 }
@@ -32,7 +32,7 @@ func AppendText(dst []byte, v *vector.Vector, row int) []byte {
 	}
 	switch v.Type.Layout() {
 	case types.LayoutInteger:
-		return appendExact(dst, v.Type, v.Int128(row))
+		return appendExact(dst, &v.Type, v.Int128(row))
 	case types.LayoutFloat:
 		return AppendFloat(dst, v.Float(row), FloatBits(v.Type))
 	case types.LayoutBytes:
@@ -41,7 +41,7 @@ func AppendText(dst []byte, v *vector.Vector, row int) []byte {
 	return AppendJSON(dst, v, row)
 }
 
-func appendExact(dst []byte, t types.Type, x types.Int128) []byte {
+func appendExact(dst []byte, t *types.Type, x types.Int128) []byte {
 	n := int64(x.Lo)
 	switch t.Kind {
 	case types.KindBoolean:
@@ -53,7 +53,7 @@ func appendExact(dst []byte, t types.Type, x types.Int128) []byte {
 	case types.KindTimestamp:
 		return AppendTimestamp(dst, x)
 	case types.KindIntervalYearMonth, types.KindIntervalDayTime:
-		return appendInterval(dst, t, x)
+		return appendInterval(dst, *t, x)
 	}
 	return strconv.AppendInt(dst, n, 10)
 }
@@ -122,11 +122,21 @@ func appendClock(dst []byte, seconds int64) []byte {
 }
 
 func appendPair(dst []byte, separator byte, n int64) []byte {
-	return append(dst, separator, byte('0'+n/10), byte('0'+n%10))
+	return append(dst, separator, tens(n), ones(n))
 }
+
+// tens and ones give the digits of a number from 0 to 99.
+func tens(n int64) byte { return '0' + uint8(n)/10 }
+func ones(n int64) byte { return '0' + uint8(n)%10 }
 
 // AppendPadded appends n, which is not negative, with leading zeros up to width digits.
 func AppendPadded(dst []byte, n int64, width int) []byte {
+	switch {
+	case width == 2 && n < 100:
+		return append(dst, tens(n), ones(n))
+	case width == 4 && n < 10000:
+		return append(dst, tens(n/100), ones(n/100), tens(n%100), ones(n%100))
+	}
 	for ; width > 1 && (width > decimal.MaxNarrowDigits || n < decimal.NarrowPow10(width-1)); width-- {
 		dst = append(dst, '0')
 	}

@@ -56,7 +56,7 @@ func (p *Pattern) Parse(text string) (Parsed, bool) {
 			for r.Rest != "" && (r.Rest[0] == ' ' || r.Rest[0] == '\t') {
 				r.Rest = r.Rest[1:]
 			}
-			ok = p.readField(&r, f, i+1 < len(p.fields) && p.fields[i+1].letter != 0 && p.fields[i+1].isNumber())
+			ok = p.readField(&r, f, i+1 < len(p.fields) && p.fields[i+1].letter != 0 && p.fields[i+1].isNumber)
 		}
 		if !ok {
 			return Parsed{}, false
@@ -73,7 +73,7 @@ func (p *Pattern) Parse(text string) (Parsed, bool) {
 // readField limits a number to the field's width only if another number abuts it.
 func (p *Pattern) readField(r *reading, f field, abuts bool) bool {
 	switch {
-	case f.isNumber():
+	case f.isNumber:
 		most := 9
 		if abuts {
 			most = min(f.width, most)

@@ -20,15 +20,17 @@ type Pattern struct {
 	centuryStart int // a year of two digits is in the hundred years from this one
 }
 
-// field is a run of one letter, or if that is 0, literal text.
+// field is a run of one letter, or if that is 0, one byte of literal text.
 type field struct {
-	letter byte
-	width  int
-	text   string
+	letter   byte
+	width    int
+	isNumber bool
+	text     string
 }
 
-func (f field) isNumber() bool {
-	return strings.IndexByte("yYwWDdFuHkKhmsS", f.letter) >= 0 || (f.letter == 'M' || f.letter == 'L') && f.width < 3
+func newField(letter byte, width int) field {
+	isNumber := strings.IndexByte("yYwWDdFuHkKhmsS", letter) >= 0 || (letter == 'M' || letter == 'L') && width < 3
+	return field{letter: letter, width: width, isNumber: isNumber}
 }
 
 // Compile reads a pattern such as "yyyy-MM-dd'T'HH:mm".
@@ -49,7 +51,7 @@ func Compile(pattern string) (*Pattern, error) {
 			if strings.IndexByte(letters, c) < 0 || c == 'X' && width > 3 {
 				return nil, hiveerr.New(hiveerr.BadValue, "the date pattern %.100q cannot have %.20q", pattern, pattern[i:i+width])
 			}
-			p.fields = append(p.fields, field{letter: c, width: width})
+			p.fields = append(p.fields, newField(c, width))
 			i += width - 1
 		}
 	}
@@ -80,10 +82,15 @@ func (p *Pattern) append(dst []byte, wall, nanos, instant int64, zone *calendar.
 	m := moment{nanos: nanos}
 	m.days, m.second = calendar.SplitDay(wall)
 	m.year, m.month, m.day = calendar.Date(m.days)
-	for _, f := range p.fields {
+	for i := range p.fields {
+		f := &p.fields[i]
+		if f.isNumber {
+			dst = cast.AppendPadded(dst, m.number(f), f.width)
+			continue
+		}
 		switch f.letter {
 		case 0:
-			dst = append(dst, f.text...)
+			dst = append(dst, f.text[0])
 		case 'G':
 			dst = append(dst, "AD"...)
 		case 'a':
@@ -93,13 +100,9 @@ func (p *Pattern) append(dst []byte, wall, nanos, instant int64, zone *calendar.
 		case 'z':
 			dst = appendZoneName(dst, instant, zone)
 		case 'Z', 'X':
-			dst = appendOffset(dst, zone.Offset(instant), f)
+			dst = appendOffset(dst, zone.Offset(instant), *f)
 		default:
-			if f.isNumber() {
-				dst = cast.AppendPadded(dst, m.number(f), f.width)
-			} else {
-				dst = appendName(dst, months[m.month-1], f.width)
-			}
+			dst = appendName(dst, months[m.month-1], f.width)
 		}
 	}
 	return dst
@@ -114,13 +117,16 @@ var (
 // Weekday returns the day of the week of a DATE, from 0 for Sunday.
 func Weekday(days int64) int64 { return (days%7 + 11) % 7 }
 
-func (m moment) number(f field) int64 {
-	hour, saturday := m.second/3600, m.days+6-Weekday(m.days) // a week belongs to the year in which it ends
+// saturday ends the week, which belongs to the year in which it ends.
+func (m *moment) saturday() int64 { return m.days + 6 - Weekday(m.days) }
+
+func (m *moment) number(f *field) int64 {
+	hour := int64(uint32(m.second) / 3600)
 	switch f.letter {
 	case 'y', 'Y':
 		year := m.year
 		if f.letter == 'Y' {
-			year, _, _ = calendar.Date(saturday)
+			year, _, _ = calendar.Date(m.saturday())
 		}
 		if f.width == 2 {
 			year %= 100
@@ -131,10 +137,10 @@ func (m moment) number(f field) int64 {
 	case 'd':
 		return int64(m.day)
 	case 'w':
-		year, _, _ := calendar.Date(saturday)
-		return (saturday-calendar.Days(year, 1, 1))/7 + 1
+		year, _, _ := calendar.Date(m.saturday())
+		return (m.saturday()-calendar.Days(year, 1, 1))/7 + 1
 	case 'W':
-		return (saturday-calendar.Days(m.year, m.month, 1))/7 + 1
+		return (m.saturday()-calendar.Days(m.year, m.month, 1))/7 + 1
 	case 'D':
 		return m.days - calendar.Days(m.year, 1, 0)
 	case 'F':

@@ -2,6 +2,7 @@ package decimal
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/hivedriver/hive/types"
 )
@@ -52,6 +53,31 @@ func Quotient(x types.Int128, xScale int, y types.Int128, yScale, scale int, rou
 		return types.Int128{}, false
 	}
 	return dividend.divide(divisor, rounding).narrow()
+}
+
+// DivideNarrow sets lows and highs to the words of a * 10^shift / b, rounded half up, and anything where b is 0.
+// It reports whether any needs its high word, and false for ok if a dividend has more than 38 digits.
+func DivideNarrow(lows, highs, a, b []int64, shift int) (wide, ok bool) {
+	if shift < 0 || shift > types.MaxPrecision {
+		return false, false
+	}
+	factor := powers[shift]
+	var greatest uint64
+	var excess int64
+	for i, n := range a {
+		magnitude, divisor, sign := uint64(max(n, -n)), max(uint64(max(b[i], -b[i])), 1), (n^b[i])>>63
+		dividend := factor.Mul(types.Int128{Lo: magnitude}).Add(types.Int128{Lo: divisor / 2})
+		var high uint64
+		rest := uint64(dividend.Hi)
+		if rest >= divisor {
+			high, rest = rest/divisor, rest%divisor
+		}
+		low, _ := bits.Div64(rest, dividend.Lo, divisor)
+		quotient := types.Int128{Hi: int64(high) ^ sign, Lo: low ^ uint64(sign)}.Sub(types.Widen(sign))
+		lows[i], highs[i] = int64(quotient.Lo), quotient.Hi
+		greatest, excess = max(greatest, magnitude), excess|(quotient.Hi^int64(quotient.Lo)>>63)
+	}
+	return excess != 0, Fits(types.Int128{Lo: greatest}, types.MaxPrecision-shift)
 }
 
 // Mod returns the remainder of x / y, which has the sign of x. The divisor must not be zero.

@@ -5,6 +5,7 @@ package decimal
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 
 	"github.com/hivedriver/hive/types"
 )
@@ -99,6 +100,16 @@ func Round(x types.Int128, from, to int, rounding Rounding) (types.Int128, bool)
 		return types.Widen(roundedQuotient(n, NarrowPow10(-shift), rounding)), true
 	}
 	return widen(x).rescale(to-from, rounding)
+}
+
+// AddDigits sets out to values with at most [MaxNarrowDigits] more zeros, and reports whether nothing overflowed.
+func AddDigits(out, values []int64, digits int) bool {
+	factor := NarrowPow10(digits)
+	var farthest int64
+	for i, n := range values {
+		out[i], farthest = n*factor, max(farthest, n^n>>63)
+	}
+	return farthest < math.MaxInt64/factor
 }
 
 // DropDigits sets out to values without their last digits, at most [MaxNarrowDigits] of them.

@@ -11,15 +11,16 @@ func (e *Env) StatementContext() context.Context {
 }
 
 const (
-	// maxText is the most bytes of text that a function makes at once, and pieceText the most for a piece of several rows.
-	maxText   = 1 << 30
-	pieceText = 4 << 20
+	// maxText is the most bytes of text that a function makes at once.
+	maxText = 1 << 30
+	// PieceText is the most for a piece of several rows, and so is always allowed.
+	PieceText = 4 << 20
 )
 
 // AllowsText reports whether a function may make so many bytes of text for the rows at hand. If not, it must fail.
 func (e *Env) AllowsText(bytes int64) bool {
 	switch {
-	case bytes <= pieceText:
+	case bytes <= PieceText:
 		return true
 	case e == nil:
 	case e.pace != nil && e.pace.piece > 1:

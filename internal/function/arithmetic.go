@@ -1,7 +1,6 @@
 package function
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -41,7 +40,7 @@ func arithmeticOperators() []declaration {
 
 // operation is an arithmetic operator for each kind of number.
 type operation struct {
-	// narrow works on unscaled values of 64 bits. If it reports false, exact redoes the batch.
+	// narrow works on unscaled values of 64 bits. If it reports false, exact redoes the batch. Division, whose results may be wide, has none.
 	narrow  func(out, a, b []int64) bool
 	exact   func(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool)
 	floats  func(out, a, b []float64)
@@ -179,18 +178,18 @@ func nullWhereZero[T int64 | float64](out *vector.Vector, divisors []T) {
 
 func (o *operation) onExact(c call, t traits) (*expr.Expr, error) {
 	aScale, bScale, scale := int(c.args[0].Type.Scale), int(c.args[1].Type.Scale), int(c.result.Scale)
-	unscaled := o.narrow != nil && (o.aligns && aScale == scale && bScale == scale || !o.aligns && aScale+bScale == scale)
 	least, greatest := cast.NarrowRange(c.result)
 	bounded := c.result.Kind != types.KindDecimal && least == ^greatest && least != math.MinInt64
-	return c.batches(t, func(*expr.Expr, *expr.Env) expr.Kernel {
-		exact := row{name: c.name, ctx: context.Background(), each: func(r *row) {
+	return c.batches(t, func(_ *expr.Expr, env *expr.Env) expr.Kernel {
+		exact := c.newRow(plain, env, func(r *row) {
 			if y := r.wide(1); r.nullUnless(!o.divides || y != types.Int128{}) {
 				r.setChecked(o.exact(r.wide(0), aScale, y, bScale, scale))
 			}
-		}}
+		})
+		narrow := o.narrowAt(aScale, bScale, scale)
 		return func(out *vector.Vector, args []*vector.Vector) error {
 			a, b := args[0], args[1]
-			if !unscaled || len(a.Highs)+len(b.Highs) > 0 || !o.narrow(out.Ints, a.Ints, b.Ints) || bounded && !loops.Within(out.Ints, least) {
+			if narrow == nil || len(a.Highs)+len(b.Highs) > 0 || !narrow(out, a.Ints, b.Ints) || bounded && !loops.Within(out.Ints, least) {
 				return exact.run(out, args)
 			}
 			if o.divides {
@@ -199,6 +198,43 @@ func (o *operation) onExact(c call, t traits) (*expr.Expr, error) {
 			return nil
 		}
 	})
+}
+
+// narrowAt returns the operation on values of 64 bits at these scales, for one goroutine, or nil if there is none.
+func (o *operation) narrowAt(aScale, bScale, scale int) func(out *vector.Vector, a, b []int64) bool {
+	if o.narrow == nil {
+		return func(out *vector.Vector, a, b []int64) bool {
+			out.Highs = vector.Resize(out.Highs, out.Len)
+			wide, ok := decimal.DivideNarrow(out.Ints, out.Highs, a, b, scale+bScale-aScale)
+			out.Highs = out.Highs[:out.Len*loops.Bit(wide && ok)]
+			return ok
+		}
+	}
+	natural, aShift, bShift := aScale+bScale, 0, 0
+	if o.aligns {
+		natural = max(aScale, bScale)
+		aShift, bShift = natural-aScale, natural-bScale
+	}
+	dropped := natural - scale
+	if max(aShift, bShift, dropped) > decimal.MaxNarrowDigits || dropped < 0 || dropped > 0 && o.divides {
+		return nil
+	}
+	var aligned []int64
+	return func(out *vector.Vector, a, b []int64) bool {
+		ok := true
+		if aShift+bShift > 0 {
+			aligned = vector.Resize(aligned, out.Len)
+		}
+		if aShift > 0 {
+			a, ok = aligned, decimal.AddDigits(aligned, a, aShift)
+		} else if bShift > 0 {
+			b, ok = aligned, decimal.AddDigits(aligned, b, bShift)
+		}
+		if ok = ok && o.narrow(out.Ints, a, b); ok && dropped > 0 {
+			decimal.DropDigits(out.Ints, out.Ints, dropped, decimal.HalfUp)
+		}
+		return ok
+	}
 }
 
 func divide(c call) (*expr.Expr, error) {
@@ -218,26 +254,34 @@ func divideWhole(c call) (*expr.Expr, error) {
 
 func negative(c call) (*expr.Expr, error) {
 	if c.result = c.args[0].Type; c.result.IsFloating() {
-		return c.rows(plain, func(r *row) { r.setFloat(-r.float(0)) })
+		return real1(func(x float64) float64 { return -x })(c)
 	}
-	e, err := c.rows(overflowOf(c.result), func(r *row) { r.setChecked(r.wide(0).Neg(), true) })
+	e, err := changeSign(c, -1, types.Int128.Neg)
 	if c.args[0].Op == expr.OpConstant { // a negative literal is a literal
 		e = expr.Fold(e, nil)
 	}
 	return e, err
 }
 
-// overflowOf says whether a change of sign can overflow.
-func overflowOf(t types.Type) traits {
-	if t.Kind == types.KindDecimal {
-		return plain
+// changeSign negates the negative values of an exact type, and if flipPositive is -1 and not 0, the others too.
+func changeSign(c call, flipPositive int64, exact func(types.Int128) types.Int128) (*expr.Expr, error) {
+	t := canFail
+	if c.result.Kind == types.KindDecimal {
+		t = plain
 	}
-	return canFail
+	least, _ := cast.NarrowRange(c.result)
+	return quickly(t, func(out *vector.Vector, args []*vector.Vector) bool {
+		for i, n := range args[0].Ints {
+			flip := n>>63 | flipPositive
+			out.Ints[i] = n ^ flip - flip
+		}
+		return len(args[0].Highs) == 0 && !slices.Contains(args[0].Ints, least)
+	}, func(r *row) { r.setChecked(exact(r.wide(0)), true) })(c)
 }
 
 func bitwise(f func(a, b int64) int64) builder {
 	return func(c call) (*expr.Expr, error) {
 		c.result, _ = cast.Common(c.args[0].Type, c.args[1].Type)
-		return c.rows(plain, func(r *row) { r.setInt(f(r.int(0), r.int(1))) })
+		return eachPair(f)(c)
 	}
 }

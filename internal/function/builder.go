@@ -73,7 +73,55 @@ func eachRowWith(t traits, f func(*row)) builder {
 func stateful(t traits, newFunc func() func(*row)) builder {
 	return func(c call) (*expr.Expr, error) {
 		return c.batches(t, func(_ *expr.Expr, env *expr.Env) expr.Kernel {
-			return (&row{name: c.name, traits: t, env: env, ctx: env.StatementContext(), each: newFunc()}).run
+			return c.newRow(t, env, newFunc()).run
+		})
+	}
+}
+
+func (c call) newRow(t traits, env *expr.Env, each func(*row)) *row {
+	return &row{name: c.name, traits: t, env: env, ctx: env.StatementContext(), each: each}
+}
+
+// quickly declares a function that first tries a loop over the whole batch, NULL rows too.
+// If that reports false, each redoes the batch by rows.
+func quickly(t traits, batch func(out *vector.Vector, args []*vector.Vector) bool, each func(*row)) builder {
+	return func(c call) (*expr.Expr, error) {
+		return c.batches(t, func(_ *expr.Expr, env *expr.Env) expr.Kernel {
+			r := c.newRow(t, env, each)
+			return func(out *vector.Vector, args []*vector.Vector) error {
+				if batch(out, args) {
+					return nil
+				}
+				return r.run(out, args)
+			}
+		})
+	}
+}
+
+// eachInteger declares a function from one integer to another. It is also given what NULL rows hold.
+func eachInteger(f func(int64) int64) builder {
+	return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+		for i, n := range args[0].Ints {
+			out.Ints[i] = f(n)
+		}
+	})
+}
+
+// eachPair is eachInteger for two arguments.
+func eachPair(f func(a, b int64) int64) builder {
+	return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+		for i, a := range args[0].Ints {
+			out.Ints[i] = f(a, args[1].Ints[i])
+		}
+	})
+}
+
+// kernelOf declares a function of whole batches that is NULL if any argument is, and cannot fail.
+func kernelOf(f func(out *vector.Vector, args []*vector.Vector)) builder {
+	return func(c call) (*expr.Expr, error) {
+		return c.kernel(plain, func(out *vector.Vector, args []*vector.Vector) error {
+			f(out, args)
+			return nil
 		})
 	}
 }
@@ -126,10 +174,10 @@ func (m *memo[T]) get(text string, build func(string) (T, error)) (T, error) {
 // withPattern declares a function that needs argument k, or else the default, compiled. A constant is checked at once.
 func withPattern[P any](t traits, k int, absent string, compile func(string) (P, error), f func(*row, P)) builder {
 	return func(c call) (*expr.Expr, error) {
-		t := t
+		t, varies := t, false
 		if k < len(c.args) {
 			if pattern, ok := c.constant(k); !ok {
-				t |= canFail
+				t, varies = t|canFail, true
 			} else if _, err := compile(pattern.Bytes); err != nil {
 				return nil, err
 			}
@@ -137,8 +185,11 @@ func withPattern[P any](t traits, k int, absent string, compile func(string) (P,
 		return stateful(t, func() func(*row) {
 			var last memo[P]
 			return func(r *row) {
-				if pattern, err := last.get(r.textOr(k, absent), compile); r.check(err) {
-					f(r, pattern)
+				if varies || !last.set {
+					_, _ = last.get(r.textOr(k, absent), compile) // it keeps both
+				}
+				if r.check(last.err) {
+					f(r, last.value)
 				}
 			}
 		})(c)

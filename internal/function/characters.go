@@ -21,11 +21,17 @@ func firstWord(s string) uint64 {
 
 func isASCII(text string) bool {
 	var all uint64
-	for ; len(text) >= 8; text = text[8:] {
-		all |= firstWord(text)
+	if len(text) < 8 {
+		for i := range len(text) {
+			all |= uint64(text[i])
+		}
+		return all&highBits == 0
 	}
-	for i := range len(text) {
-		all |= uint64(text[i])
+	for all = firstWord(text[len(text)-8:]); len(text) > 32; text = text[32:] {
+		all |= firstWord(text) | firstWord(text[8:]) | firstWord(text[16:]) | firstWord(text[24:])
+	}
+	for ; len(text) > 8; text = text[8:] {
+		all |= firstWord(text)
 	}
 	return all&highBits == 0
 }
@@ -33,6 +39,9 @@ func isASCII(text string) bool {
 // charCount counts the bytes that do not continue a character, as cast.CharOffset does.
 func charCount(text string) int {
 	n := len(text)
+	if isASCII(text) {
+		return n
+	}
 	for ; len(text) >= 8; text = text[8:] {
 		word := firstWord(text)
 		n -= bits.OnesCount64(word &^ (word << 1) & highBits)

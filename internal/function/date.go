@@ -11,6 +11,7 @@ import (
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 func dateFunctions() []declaration {
@@ -23,12 +24,12 @@ func dateFunctions() []declaration {
 		{"month", ofMonths, "", eachRow(func(r *row) { r.setInt(r.int(0) % 12) })},
 		{"day dayofmonth", ofDate, "The day of the month.", datePart(func(_, _, day int) int { return day })},
 		{"day dayofmonth", ofSpan, "", spanPart(types.SecondsPerDay, 1<<62)},
-		{"dayofyear", ofDate, "The day of the year, from 1.", eachRow(func(r *row) { r.setInt(r.int(0) - startOf("year", r.int(0)) + 1) })},
-		{"dayofweek", ofDate, "The day of the week, from 1 for Sunday.", eachRow(func(r *row) { r.setInt(datepattern.Weekday(r.int(0)) + 1) })},
-		{"weekday", ofDate, "The day of the week, from 0 for Monday.", eachRow(func(r *row) { r.setInt(datepattern.Weekday(r.int(0) - 1)) })},
-		{"weekofyear week", ofDate, "The ISO week, 1 to 53.", eachRow(func(r *row) {
-			thursday := startOf("week", r.int(0)) + 3
-			r.setInt((thursday-startOf("year", thursday))/7 + 1)
+		{"dayofyear", ofDate, "The day of the year, from 1.", eachInteger(func(date int64) int64 { return date - startOfYear(date) + 1 })},
+		{"dayofweek", ofDate, "The day of the week, from 1 for Sunday.", eachInteger(func(date int64) int64 { return datepattern.Weekday(date) + 1 })},
+		{"weekday", ofDate, "The day of the week, from 0 for Monday.", eachInteger(func(date int64) int64 { return datepattern.Weekday(date - 1) })},
+		{"weekofyear week", ofDate, "The ISO week, 1 to 53.", eachInteger(func(date int64) int64 {
+			thursday := startOfWeek(date) + 3
+			return (thursday-startOfYear(thursday))/7 + 1
 		})},
 		{"to_date", "(date DATE) DATE", "The date of a timestamp or text, or of text in a pattern.", first},
 		{"to_date", "(text STRING, pattern STRING) DATE", "", func(c call) (*expr.Expr, error) {
@@ -44,20 +45,31 @@ func dateFunctions() []declaration {
 				r.setInt(calendar.Days(year, month, day))
 			}
 		})},
-		{"date_add dateadd", "(date DATE, days INT) DATE", "The date so many days later.", eachRowWith(canFail, func(r *row) { setDate(r, r.int(0)+r.int(1)) })},
-		{"date_sub", "(date DATE, days INT) DATE", "The date so many days earlier.", eachRowWith(canFail, func(r *row) { setDate(r, r.int(0)-r.int(1)) })},
-		{"datediff date_diff", "(end DATE, start DATE) INT", "The days from start to end.", eachRow(func(r *row) { r.setInt(r.int(0) - r.int(1)) })},
+		{"date_add dateadd", "(date DATE, days INT) DATE", "The date so many days later.", addDays(1)},
+		{"date_sub", "(date DATE, days INT) DATE", "The date so many days earlier.", addDays(-1)},
+		{"datediff date_diff", "(end DATE, start DATE) INT", "The days from start to end.", eachPair(func(end, start int64) int64 { return end - start })},
 		{"add_months", "(date DATE, months INT) STRING", "The date so many months later, perhaps in a pattern. A month's last day stays the last.", asText(eachRowWith(canFail, func(r *row) {
 			setDate(r, addMonthsKeepingEnd(r.int(0), r.int(1)))
 		}))},
 		{"add_months", "(time TIMESTAMP, months INT, pattern STRING) STRING", "", addMonthsInPattern},
-		{"last_day", "(date DATE) STRING", "The last day of the month.", asText(eachRow(func(r *row) { r.setInt(lastDay(r.int(0))) }))},
+		{"last_day", "(date DATE) STRING", "The last day of the month.", asText(eachInteger(lastDay))},
 		{"next_day", "(date DATE, weekday STRING) STRING", "The first later date that is on a weekday such as 'MO', 'TUE' or 'FRIDAY'.", asText(eachRowWith(canFail, nextDay))},
 		{"months_between", "(end TIMESTAMP, start TIMESTAMP, [round BOOLEAN]) DOUBLE", "The months from start to end, with a fraction in 31sts unless both are on the same or the last day.", eachRow(monthsBetween)},
 	}
 }
 
 func setDate(r *row, days int64) { r.setChecked(types.Widen(days), true) }
+
+func addDays(sign int64) builder {
+	return quickly(canFail, func(out *vector.Vector, args []*vector.Vector) bool {
+		var farthest uint64
+		for i, date := range args[0].Ints {
+			date += sign * args[1].Ints[i]
+			out.Ints[i], farthest = date, max(farthest, uint64(date-types.MinDate))
+		}
+		return farthest <= types.MaxDate-types.MinDate
+	}, func(r *row) { setDate(r, r.int(0)+sign*r.int(1)) })
+}
 
 // asText declares a function that works out a date and, as in Hive, gives it as a STRING.
 func asText(build builder) builder {
@@ -71,7 +83,11 @@ func asText(build builder) builder {
 }
 
 func datePart(pick func(year, month, day int) int) builder {
-	return eachRow(func(r *row) { r.setCount(pick(calendar.Date(r.int(0)))) })
+	return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+		for i, date := range args[0].Ints {
+			out.Ints[i] = int64(pick(calendar.Date(date)))
+		}
+	})
 }
 
 // spanPart counts units of so many seconds in an interval, modulo a limit.
@@ -82,27 +98,41 @@ func spanPart(unit, limit int64) builder {
 	})
 }
 
-// startOf returns the first day of a date's year, quarter, month or week, and otherwise the date.
-func startOf(unit string, days int64) int64 {
+func startOfMonths(days int64, months int) int64 {
 	year, month, _ := calendar.Date(days)
-	switch unit {
-	case "year":
-		return calendar.Days(year, 1, 1)
-	case "quarter":
-		return calendar.Days(year, month-(month-1)%3, 1)
-	case "month":
-		return calendar.Days(year, month, 1)
-	case "week":
-		return days - datepattern.Weekday(days-1)
-	}
-	return days
+	return calendar.Days(year, month-int(uint8(month-1)%uint8(months)), 1)
+}
+
+func startOfYear(days int64) int64 { return startOfMonths(days, 12) }
+func startOfWeek(days int64) int64 { return days - datepattern.Weekday(days-1) }
+
+// timeUnit is what a time can be cut to: whole days, of which start finds the first, or so many seconds.
+type timeUnit struct {
+	start   func(days int64) int64
+	seconds int64
+}
+
+var timeUnits = map[string]*timeUnit{
+	"year":    {start: startOfYear},
+	"quarter": {start: func(days int64) int64 { return startOfMonths(days, 3) }},
+	"month":   {start: func(days int64) int64 { return startOfMonths(days, 1) }},
+	"week":    {start: startOfWeek},
+	"day":     {seconds: types.SecondsPerDay}, "hour": {seconds: 3600}, "minute": {seconds: 60}, "second": {seconds: 1},
+}
+
+// withUnit declares a function whose argument k names a unit, and that is NULL if it names none.
+func withUnit(k int, f func(*row, *timeUnit)) builder {
+	find := func(name string) (*timeUnit, error) { return timeUnits[unitNamed(name, unitNames)], nil }
+	return withPattern(plain, k, "", find, func(r *row, unit *timeUnit) {
+		if r.nullUnless(unit != nil) {
+			f(r, unit)
+		}
+	})
 }
 
 var unitNames = [][]string{
 	{"year", "yyyy", "yy"}, {"quarter", "q"}, {"month", "mon", "mm"}, {"week"}, {"day", "dd"}, {"hour"}, {"minute"}, {"second"},
 }
-
-const dateUnits = 4 // the first unitNames, which are longer than a day
 
 // unitNamed returns "" for a name that is not one of those.
 func unitNamed(name string, among [][]string) string {
@@ -114,9 +144,9 @@ func unitNamed(name string, among [][]string) string {
 	return ""
 }
 
-func truncateDate(r *row) {
-	if unit := unitNamed(r.text(1), unitNames[:dateUnits]); r.nullUnless(unit != "") {
-		r.setInt(startOf(unit, r.int(0)))
+func truncateDate(r *row, unit *timeUnit) {
+	if r.nullUnless(unit.start != nil) {
+		r.setInt(unit.start(r.int(0)))
 	}
 }
 

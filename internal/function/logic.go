@@ -137,7 +137,10 @@ func extreme(order int) builder {
 		if c.result, err = unify(c.name, c.args); err != nil {
 			return nil, err
 		}
-		return c.kernel(plain, func(out *vector.Vector, args []*vector.Vector) error {
+		return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+			if extremeOfNumbers(out, args, order) {
+				return
+			}
 			fill(out, args, func(i int) {
 				best := args[0]
 				for _, arg := range args[1:] {
@@ -147,9 +150,29 @@ func extreme(order int) builder {
 				}
 				out.AppendRow(best, i)
 			})
-			return nil
-		})
+		})(c)
 	}
+}
+
+// extremeOfNumbers reports whether the arguments are floats or integers of 64 bits, which it takes a column at a time.
+func extremeOfNumbers(out *vector.Vector, args []*vector.Vector, order int) bool {
+	if out.Type.IsNested() || len(out.Spans) > 0 || slices.ContainsFunc(args, func(arg *vector.Vector) bool { return len(arg.Highs) > 0 }) {
+		return false
+	}
+	copy(out.Ints, args[0].Ints)
+	copy(out.Floats, args[0].Floats)
+	flip := int64(order) >> 1 // the least is the greatest once all bits are flipped
+	for _, arg := range args[1:] {
+		for i, n := range arg.Ints {
+			out.Ints[i] = max(out.Ints[i]^flip, n^flip) ^ flip
+		}
+		for i, f := range arg.Floats {
+			if types.CompareFloats(f, out.Floats[i]) == order {
+				out.Floats[i] = f
+			}
+		}
+	}
+	return true
 }
 
 // Case returns the result of the first condition that is true, or else otherwise, which may be nil.

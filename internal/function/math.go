@@ -10,6 +10,7 @@ import (
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 func mathFunctions() []declaration {
@@ -22,7 +23,7 @@ func mathFunctions() []declaration {
 		{"round", rounded, "x rounded to so many places, by default 0. Ties go away from zero.", rounder(decimal.HalfUp)},
 		{"bround", rounded, "The same as round, but ties go to even.", rounder(decimal.HalfEven)},
 		{"trunc", rounded, "x cut to so many places, by default 0.", rounder(decimal.Down)},
-		{"trunc", "(date DATE, unit STRING) STRING", "Or the first day of a date's 'YEAR', 'QUARTER', 'MONTH' or 'WEEK'.", asText(eachRow(truncateDate))},
+		{"trunc", "(date DATE, unit STRING) STRING", "Or the first day of a date's 'YEAR', 'QUARTER', 'MONTH' or 'WEEK'.", asText(withUnit(1, truncateDate))},
 		{"floor", "(x NUMBER) NUMBER", "The greatest whole number that is at most x: BIGINT, or DECIMAL for a decimal.", toWhole(decimal.Floor, math.Floor)},
 		{"ceil ceiling", "(x NUMBER) NUMBER", "The least whole number that is at least x: BIGINT, or DECIMAL for a decimal.", toWhole(decimal.Ceiling, math.Ceil)},
 		{"pmod", "(a NUMBER, b NUMBER) NUMBER", "The remainder of a / b, with the sign of b.", positiveRemainder.build},
@@ -72,7 +73,11 @@ func mathFunctions() []declaration {
 }
 
 func real1(f func(float64) float64) builder {
-	return eachRow(func(r *row) { r.setFloat(f(r.float(0))) })
+	return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+		for i, x := range args[0].Floats {
+			out.Floats[i] = f(x)
+		}
+	})
 }
 
 func real2(f func(x, y float64) float64) builder {
@@ -81,9 +86,11 @@ func real2(f func(x, y float64) float64) builder {
 
 // partial declares a function that is NULL where it is not defined.
 func partial(f func(float64) float64, defined func(float64) bool) builder {
-	return eachRow(func(r *row) {
-		if r.nullUnless(defined(r.float(0))) {
-			r.setFloat(f(r.float(0)))
+	return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+		for i, x := range args[0].Floats {
+			if out.Floats[i] = f(x); !defined(x) {
+				out.SetNull(i)
+			}
 		}
 	})
 }
@@ -101,7 +108,7 @@ func absolute(c call) (*expr.Expr, error) {
 	if c.result.IsFloating() {
 		return real1(math.Abs)(c)
 	}
-	return c.rows(overflowOf(c.result), func(r *row) { r.setChecked(r.wide(0).Abs(), true) })
+	return changeSign(c, 0, types.Int128.Abs)
 }
 
 var positiveRemainder = operation{

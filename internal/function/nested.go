@@ -233,20 +233,28 @@ func Field(e *expr.Expr, name string) (*expr.Expr, error) {
 func element(c call, pick func(r *row) int) (*expr.Expr, error) {
 	return c.returning(c.args[0].Type.Element()).batches(plain, func(*expr.Expr, *expr.Env) expr.Kernel {
 		var r row
+		var picked, missing []uint32
+		var view vector.Vector
 		return func(out *vector.Vector, args []*vector.Vector) error {
-			r.args = args
-			values := args[0].Children[len(args[0].Children)-1]
-			fill(out, args, func(i int) {
-				picked := -1
-				if r.i = i; !r.has(1) || !r.isNull(1) {
-					picked = pick(&r)
+			r.args, picked, missing = args, vector.Resize(picked, out.Len), missing[:0]
+			for r.i = range picked {
+				k := -1
+				if !out.IsNull(r.i) {
+					k = pick(&r)
 				}
-				if picked < 0 {
-					out.AppendNull()
-				} else {
-					out.AppendRow(values, picked)
+				if picked[r.i] = uint32(max(k, 0)); k < 0 {
+					missing = append(missing, uint32(r.i))
 				}
-			})
+			}
+			if t := out.Type; len(missing) < len(picked) {
+				view.Select(args[0].Children[len(args[0].Children)-1], picked)
+				view.Flatten(out).Type = t
+			}
+			for _, i := range missing {
+				if out.SetNull(int(i)); len(out.Spans) > 0 {
+					out.Spans[i] = vector.Span{}
+				}
+			}
 			return nil
 		}
 	})
@@ -295,8 +303,17 @@ func soughtIn(c call) error {
 // findLast returns the last of the first argument's elements or keys that equals the second, or -1.
 func findLast(r *row) int {
 	start, end := r.list(0)
+	elements := r.args[0].Children[0]
+	if r.args[1].Type.IsText() { // most texts differ in length
+		for k, text := end-1, r.text(1); k >= start; k-- {
+			if !elements.IsNull(k) && elements.Text(k) == text {
+				return k
+			}
+		}
+		return -1
+	}
 	for k := end - 1; k >= start; k-- {
-		if vector.Compare(r.args[0].Children[0], k, r.args[1], r.i) == 0 {
+		if vector.Compare(elements, k, r.args[1], r.i) == 0 {
 			return k
 		}
 	}

@@ -26,8 +26,8 @@ type row struct {
 	i    int
 	err  error
 
-	least, greatest types.Int128 // of a result of the integer layout
-	zone            *calendar.Zone
+	bounds cast.Bounds // of a result of the integer layout
+	zone   *calendar.Zone
 }
 
 func (r *row) run(out *vector.Vector, args []*vector.Vector) error {
@@ -36,7 +36,7 @@ func (r *row) run(out *vector.Vector, args []*vector.Vector) error {
 		out.Borrow(args[0].Data)
 	}
 	if out.Type.Layout() == types.LayoutInteger {
-		r.least, r.greatest = cast.Range(out.Type)
+		r.bounds = cast.BoundsOf(out.Type)
 	}
 	if r.traits&usesEnv != 0 && r.zone == nil {
 		r.zone = calendar.ZoneOf(r.env.Zone)
@@ -66,13 +66,23 @@ func rowsPerCheck(args []*vector.Vector) int {
 }
 
 func (r *row) has(k int) bool          { return k < len(r.args) }
-func (r *row) isNull(k int) bool       { return r.args[k].IsNull(r.i) }
+func (r *row) isNull(k int) bool       { return len(r.args[k].Nulls) > 0 && r.args[k].Nulls[r.i] }
 func (r *row) int(k int) int64         { return r.args[k].Ints[r.i] }
 func (r *row) wide(k int) types.Int128 { return r.args[k].Int128(r.i) }
 func (r *row) float(k int) float64     { return r.args[k].Floats[r.i] }
-func (r *row) text(k int) string       { return r.args[k].Text(r.i) }
-func (r *row) bytes(k int) []byte      { return r.args[k].Bytes(r.i) }
+func (r *row) text(k int) string       { return view(r.bytes(k)) }
 func (r *row) scale(k int) int         { return int(r.args[k].Type.Scale) }
+
+func (r *row) bytes(k int) []byte {
+	span := r.args[k].Spans[r.i]
+	return r.args[k].Data[span.Start:][:span.Len:span.Len]
+}
+
+// onward returns text that starts with argument k, and the length of that, as [loops.Index] takes them.
+func (r *row) onward(k int) (text string, n int) {
+	span := r.args[k].Spans[r.i]
+	return view(r.args[k].Data[span.Start:]), int(span.Len)
+}
 
 // list returns the rows of argument k's children that are its elements.
 func (r *row) list(k int) (start, end int) {
@@ -127,7 +137,9 @@ func (r *row) hasRoom(n int64) bool {
 }
 
 // hasRoomFor is hasRoom for what has been appended to the buffer so far.
-func (r *row) hasRoomFor(buffer []byte) bool { return r.hasRoom(int64(len(buffer) - len(r.out.Data))) }
+func (r *row) hasRoomFor(buffer []byte) bool {
+	return len(buffer) <= expr.PieceText && r.err == nil || r.hasRoom(int64(len(buffer)-len(r.out.Data)))
+}
 
 // setPart makes bytes start to end of the first argument the result, for a function that slicesFirst.
 func (r *row) setPart(start, end int) {
@@ -140,9 +152,7 @@ func (r *row) setList(start int) {
 }
 
 // holds reports whether the result's type, which is of the integer layout, can hold x.
-func (r *row) holds(x types.Int128) bool {
-	return x.Compare(r.least) >= 0 && x.Compare(r.greatest) <= 0
-}
+func (r *row) holds(x types.Int128) bool { return r.bounds.Hold(x) }
 
 // setChecked sets a result of the integer layout, or fails if it was lost or its type cannot hold it.
 func (r *row) setChecked(x types.Int128, ok bool) {
@@ -163,10 +173,14 @@ func (r *row) fail(code hiveerr.Code, format string, args ...any) {
 
 // check reports whether err is nil, and fails if it is not.
 func (r *row) check(err error) bool {
-	if hiveerr.Is(err, hiveerr.Canceled) {
-		r.err = err
-	} else if err != nil {
-		r.err = hiveerr.New(hiveerr.From(err, hiveerr.BadValue).Code, "%s: %s", r.name, hiveerr.From(err, hiveerr.BadValue).Message)
+	if err != nil {
+		r.failWith(err)
 	}
 	return err == nil
+}
+
+func (r *row) failWith(err error) {
+	if r.err = err; !hiveerr.Is(err, hiveerr.Canceled) {
+		r.err = hiveerr.New(hiveerr.From(err, hiveerr.BadValue).Code, "%s: %s", r.name, hiveerr.From(err, hiveerr.BadValue).Message)
+	}
 }

@@ -53,13 +53,16 @@ func stringFunctions() []declaration {
 		{"reverse", "(a ARRAY) ARRAY", "", rearrange(func(_ *row, e *elements) { slices.Reverse(e.cells) })},
 		{"replace", "(text STRING, old STRING, [new STRING]) STRING", "The text with each old replaced by new.", eachRow(replace)},
 		{"translate", "(text STRING, from STRING, to STRING) STRING", "The text with each character of from replaced by its partner in to, or dropped.", eachRow(translate)},
-		{"instr strpos", "(text STRING, part STRING) INT", "The position of part, from 1, or 0.", eachRow(func(r *row) { r.setCount(locate(r.text(0), r.text(1), 1)) })},
+		{"instr strpos", "(text STRING, part STRING) INT", "The position of part, from 1, or 0.", eachRow(func(r *row) { r.setCount(locate(r, 0, r.text(1), 1)) })},
 		{"locate position", "(part STRING, text STRING, [start INT]) INT", "The position of part at or after start, from 1, or 0.", eachRowWith(takesNulls, func(r *row) {
 			if r.setCount(0); (!r.has(2) || !r.isNull(2)) && r.nullUnless(!r.isNull(0) && !r.isNull(1)) {
-				r.setCount(locate(r.text(1), r.text(0), int(r.intOr(2, 1))))
+				r.setCount(locate(r, 1, r.text(0), int(r.intOr(2, 1))))
 			}
 		})},
-		{"contains", "(text STRING, part STRING) BOOLEAN", "Whether text has the part.", textTest(strings.Contains)},
+		{"contains", "(text STRING, part STRING) BOOLEAN", "Whether text has the part.", eachRow(func(r *row) {
+			text, n := r.onward(0)
+			r.setBool(loops.Index(text, n, r.text(1)) >= 0)
+		})},
 		{"startswith starts_with", "(text STRING, part STRING) BOOLEAN", "Whether text starts with the part.", textTest(strings.HasPrefix)},
 		{"endswith ends_with", "(text STRING, part STRING) BOOLEAN", "Whether text ends with the part.", textTest(strings.HasSuffix)},
 		{"find_in_set", "(text STRING, list STRING) INT", "The position of text in a list with commas, from 1, or 0.", eachRow(findInSet)},
@@ -269,6 +272,12 @@ func pad(r *row, left bool) {
 
 func reverse(r *row) {
 	buffer := r.buffer()
+	if isASCII(r.text(0)) {
+		buffer = append(buffer, r.text(0)...)
+		slices.Reverse(buffer[len(r.buffer()):])
+		r.setBuilt(buffer)
+		return
+	}
 	for text := r.text(0); text != ""; {
 		_, size := utf8.DecodeLastRuneInString(text)
 		buffer, text = append(buffer, text[len(text)-size:]...), text[:len(text)-size]
@@ -280,15 +289,15 @@ func replace(r *row) { r.setBuilt(appendReplaced(r.buffer(), r, r.text(1), r.tex
 
 // appendReplaced appends the first argument.
 func appendReplaced(dst []byte, r *row, old, replacement string) []byte {
-	text := r.text(0)
+	text, n := r.onward(0)
 	for old != "" && r.hasRoomFor(dst) {
-		before, after, found := strings.Cut(text, old)
-		if !found {
+		at := loops.Index(text, n, old)
+		if at < 0 {
 			break
 		}
-		dst, text = append(append(dst, before...), replacement...), after
+		dst, text, n = append(append(dst, text[:at]...), replacement...), text[at+len(old):], n-at-len(old)
 	}
-	return append(dst, text...)
+	return append(dst, text[:n]...)
 }
 
 func translate(r *row) {
@@ -305,9 +314,12 @@ func translate(r *row) {
 	r.setBuilt(buffer)
 }
 
-func locate(text, part string, start int) int {
+// locate looks in argument k.
+func locate(r *row, k int, part string, start int) int {
+	onward, n := r.onward(k)
+	text := onward[:n]
 	skipped := cast.CharOffset(text, start-1)
-	at := strings.Index(text[skipped:], part)
+	at := loops.Index(onward[skipped:], n-skipped, part)
 	if start < 1 || at < 0 || skipped == len(text) && start-1 > charCount(text) {
 		return 0
 	}

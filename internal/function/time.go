@@ -7,35 +7,32 @@ import (
 	"github.com/hivedriver/hive/internal/datepattern"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 const defaultPattern = "yyyy-MM-dd HH:mm:ss"
-
-var unitSeconds = map[string]int64{"hour": 3600, "minute": 60, "second": 1}
 
 func timeFunctions() (all []declaration) {
 	for _, part := range []struct {
 		name  string
 		limit int64
 	}{{"hour", 24}, {"minute", 60}, {"second", 60}} {
-		unit := unitSeconds[part.name]
-		ofClock := clockPart(unit, part.limit)
+		unit := timeUnits[part.name].seconds
 		all = append(all,
-			declaration{part.name, "(time TIMESTAMP) INT", "The " + part.name + ". Text may be just a time of day.", ofClock},
-			declaration{part.name, "(time STRING) INT", "", ofClock},
+			declaration{part.name, "(time TIMESTAMP) INT", "The " + part.name + ". Text may be just a time of day.", clockPart(unit, part.limit)},
+			declaration{part.name, "(time STRING) INT", "", clockPartOfText(unit, part.limit)},
 			declaration{part.name, "(span INTERVAL_DAY_TIME) INT", "", spanPart(unit, part.limit)})
 	}
 	for _, names := range unitNames {
+		unit := timeUnits[names[0]]
 		all = append(all, declaration{"floor_" + names[0], "(time TIMESTAMP) TIMESTAMP", "The start of the " + names[0] + ".", eachRow(func(r *row) {
-			r.out.SetInt128(r.i, floorTime(names[0], r.wide(0)))
+			r.out.SetInt128(r.i, unit.floor(r.wide(0)))
 		})})
 	}
 	const window = "(time TIMESTAMP, size INTERVAL_DAY_TIME, [offset INTERVAL_DAY_TIME]) TIMESTAMP"
 	return append(all, []declaration{
-		{"date_trunc", "(unit STRING, time TIMESTAMP) TIMESTAMP", "The start of a unit from 'year' to 'second'; NULL for another.", eachRow(func(r *row) {
-			if unit := unitNamed(r.text(0), unitNames); r.nullUnless(unit != "") {
-				r.out.SetInt128(r.i, floorTime(unit, r.wide(1)))
-			}
+		{"date_trunc", "(unit STRING, time TIMESTAMP) TIMESTAMP", "The start of a unit from 'year' to 'second'; NULL for another.", withUnit(0, func(r *row, unit *timeUnit) {
+			r.out.SetInt128(r.i, unit.floor(r.wide(1)))
 		})},
 		{"date_part", "(unit STRING, time ANY) INT", "The same as EXTRACT(unit FROM time).", func(c call) (*expr.Expr, error) {
 			name, _ := c.constant(0)
@@ -91,28 +88,38 @@ func wallClock(zone *calendar.Zone, instant, nanos int64) types.Int128 {
 	return types.JoinSeconds(instant+zone.Offset(instant), nanos)
 }
 
+// partOfClock counts units of so many seconds in a time of day, modulo a limit.
+func partOfClock(timestamp types.Int128, unit, limit int64) int64 {
+	wall, _ := types.SplitSeconds(timestamp)
+	_, second := calendar.SplitDay(wall)
+	return int64(uint32(second) / uint32(unit) % uint32(limit))
+}
+
 func clockPart(unit, limit int64) builder {
-	return eachRow(func(r *row) {
-		var timestamp types.Int128
-		if r.args[0].Type.Kind == types.KindTimestamp {
-			timestamp = r.wide(0)
-		} else if parsed, ok := cast.ParseTimestamp(r.bytes(0)); ok {
-			timestamp = parsed
-		} else if nanos, ok := cast.ParseClock(r.bytes(0)); r.nullUnless(ok) {
-			timestamp = types.Widen(nanos)
+	return kernelOf(func(out *vector.Vector, args []*vector.Vector) {
+		for i := range out.Ints {
+			out.Ints[i] = partOfClock(args[0].Int128(i), unit, limit)
 		}
-		wall, _ := types.SplitSeconds(timestamp)
-		_, second := calendar.SplitDay(wall)
-		r.setInt(second / unit % limit)
 	})
 }
 
-func floorTime(unit string, timestamp types.Int128) types.Int128 {
-	if seconds := unitSeconds[unit]; seconds != 0 {
-		_, excess := timestamp.FloorDiv(seconds * types.NanosPerSecond)
-		return timestamp.Sub(types.Widen(excess))
+func clockPartOfText(unit, limit int64) builder {
+	return eachRow(func(r *row) {
+		if timestamp, ok := cast.ParseTimestamp(r.bytes(0)); ok {
+			r.setInt(partOfClock(timestamp, unit, limit))
+		} else if nanos, ok := cast.ParseClock(r.bytes(0)); r.nullUnless(ok) {
+			r.setInt(partOfClock(types.Widen(nanos), unit, limit))
+		}
+	})
+}
+
+func (u *timeUnit) floor(timestamp types.Int128) types.Int128 {
+	wall, _ := types.SplitSeconds(timestamp)
+	day, second := calendar.SplitDay(wall)
+	if u.start != nil {
+		return cast.Midnight(u.start(day))
 	}
-	return cast.Midnight(startOf(unit, cast.Day(timestamp)))
+	return types.JoinSeconds(wall-int64(uint32(second)%uint32(u.seconds)), 0)
 }
 
 // tumble gives the start of the window that is so many after the time's own.
