@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -267,4 +268,26 @@ func TestBadLookups(t *testing.T) {
 	cancel()
 	_, _, err = dim.Get(ctx, 2)
 	testenv.Fails(t, err, hiveerr.Canceled)
+}
+
+func TestIntegerKeysInAnyArrangement(t *testing.T) {
+	for _, ids := range [][]any{{5, 6, 7}, {-1, 0, 1}, {7, 6, 5}, {5, 7}, {5, 5, 6}, {-1, nil, 1}, {math.MaxInt64, math.MinInt64}} {
+		f := embedded(t)
+		table := products(f, "", anHour)
+		f.Write(table.Storage, "a", tabletest.Rows(0, len(ids), func(i int) row { return row{ids[i], strconv.Itoa(i)} })...)
+		dim := open(t, lookup.NewCache(f.Warehouse), table)
+		keys := []int{math.MinInt64, -2, -1, 0, 1, 4, 5, 6, 7, 8, 1<<32 + 5, math.MaxInt64}
+		together, err := dim.GetBatch(t.Context(), keys)
+		testenv.Must(t, err)
+		for k, key := range keys {
+			var want []product
+			for i, id := range ids {
+				if id == key {
+					want = append(want, product{strconv.Itoa(i)})
+				}
+			}
+			expect(t, dim, key, fmt.Sprint(want))
+			testenv.Equal(t, together[k], want)
+		}
+	}
 }

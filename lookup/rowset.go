@@ -16,7 +16,9 @@ import (
 type rowSet struct {
 	read   *vector.Batch // with the key columns
 	output *vector.Batch // the requested ones of those
-	keys   *keytable.Table
+	// Keys that count up by one, as a dimension's often do, need no table: they are numbered from the first.
+	keys  *keytable.Table
+	first int64
 	// The rows of the key numbered k are rows[starts[k]:starts[k+1]]. If no key has several, starts is nil.
 	starts, rows []uint32
 	finders      sync.Pool
@@ -39,10 +41,18 @@ func (x *Index) keyColumns(batch *vector.Batch) []*vector.Vector {
 }
 
 func (x *Index) newRowSet(batch *vector.Batch) *rowSet {
-	s := &rowSet{read: batch, keys: keytable.New(x.keyTypes)}
+	s, keys := &rowSet{read: batch}, x.keyColumns(batch)
 	s.output = &vector.Batch{Len: batch.Len, Columns: batch.Columns[:len(x.request.Columns)]}
+	for _, column := range batch.Columns {
+		column.Freeze()
+	}
+	if len(keys) == 1 && countsUp(keys[0]) {
+		s.first, s.rows = keys[0].Ints[0], vector.Sequence(batch.Len)
+		return s
+	}
+	s.keys = keytable.New(x.keyTypes)
 	s.finders.New = func() any { return s.keys.NewFinder() }
-	ids := s.keys.Insert(x.keyColumns(batch), batch.Len, nil)
+	ids := s.keys.Insert(keys, batch.Len, nil)
 	s.starts, s.rows = make([]uint32, s.keys.Len()+2), make([]uint32, batch.Len)
 	for _, id := range ids {
 		s.starts[id+2]++
@@ -57,21 +67,43 @@ func (x *Index) newRowSet(batch *vector.Batch) *rowSet {
 	if s.keys.Len() == batch.Len {
 		s.starts = nil
 	}
-	for _, column := range batch.Columns {
-		column.Freeze()
-	}
 	return s
+}
+
+func countsUp(column *vector.Vector) bool {
+	if column.Type.Layout() != types.LayoutInteger || column.Type.IsWide() || column.MayHaveNulls() || column.Len == 0 {
+		return false
+	}
+	for i, value := range column.Ints {
+		if value-column.Ints[0] != int64(i) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *rowSet) size() int64 {
 	if s == nil {
 		return 0
 	}
-	return s.read.Size() + s.keys.Size() + 4*int64(len(s.starts)+len(s.rows))
+	size := s.read.Size() + 4*int64(len(s.starts)+len(s.rows))
+	if s.keys != nil {
+		size += s.keys.Size()
+	}
+	return size
 }
 
-// number returns the number of each of n keys, or [keytable.Absent].
+// number returns the number of each of n keys, none of them NULL, or [keytable.Absent].
 func (s *rowSet) number(keys []*vector.Vector, n int, ids []uint32) []uint32 {
+	if s.keys == nil {
+		ids = vector.Resize(ids, n)
+		for i := range ids {
+			if ids[i] = keytable.Absent; uint64(keys[0].Int(i)-s.first) < uint64(len(s.rows)) {
+				ids[i] = uint32(keys[0].Int(i) - s.first)
+			}
+		}
+		return ids
+	}
 	finder := s.finders.Get().(*keytable.Finder)
 	ids = finder.Find(keys, n, ids)
 	s.finders.Put(finder)
