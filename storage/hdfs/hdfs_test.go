@@ -96,7 +96,7 @@ func TestPermissions(t *testing.T) {
 	file, err := open(t, user, map[string]string{}).Create(t.Context(), path)
 	must(t, err)
 	must(t, file.Close())
-	for name, want := range map[string]string{"/a": "drwxrwx--x", "/a/f": "-rw-rw----"} {
+	for name, want := range map[string]string{"/a": "drwxrwx--x", "/a/f": "-rw-r-----"} {
 		info, err := client.Stat(dir + name)
 		must(t, err)
 		testenv.Equal(t, info.Mode().String(), want)
