@@ -45,7 +45,7 @@ var (
 			"count(*) OVER (w ROWS 999999 PRECEDING) sliding, count(*) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) whole FROM keys WINDOW w AS (ORDER BY k)) x",
 			line(sumOfN, keyCount-1, sumOfN, int64(keyCount)*1e6-999_999*1e6/2, keyCount)},
 		{"sort", 256, 600, 1, "SELECT substr(k, 1, 5) FROM (SELECT k, n FROM keys ORDER BY k, n OFFSET 19999999) s", "fffff"},
-		{"16-at-once", 64, 200, 16, "SELECT count(*), sum(r) FROM (SELECT rank() OVER (PARTITION BY a.k ORDER BY c) r FROM keys a JOIN " +
+		{"16-at-once", 256, 600, 16, "SELECT count(*), sum(r) FROM (SELECT rank() OVER (PARTITION BY a.k ORDER BY c) r FROM keys a JOIN " +
 			"(SELECT k, count(*) c FROM keys WHERE n < 1000000 GROUP BY k) b ON a.k = b.k WHERE a.n < 1000000) x", "1000000 1000000"},
 		{"large-values", 64, 200, 1, "SELECT sum(length(md5(repeat(k, 8192)))) FROM keys WHERE n < 4000", "128000"},
 		{"10000-partitions", 128, 300, 1, "CREATE TABLE parted PARTITIONED BY (p) AS SELECT k, n, CAST(n % 10000 AS INT) AS p FROM keys WHERE n < 5000000", ""},

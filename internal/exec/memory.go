@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/keytable"
@@ -30,10 +31,14 @@ const (
 	minHeld = 1 << 20
 )
 
-// most returns what the holder may have now. An operator leaves as much free as it takes: so one gets half the budget,
-// n that compete settle at even shares, and one whose client has stopped reading never has it all.
+// most returns what the holder may have now. An operator leaves at least as much free as it takes: so one gets half
+// the budget, those that compete settle at even shares, and one whose client has stopped reading never has it all.
 func (a *allowance) most() int64 {
-	share := (a.budget.Available() + a.Size()) / (a.holders + 1)
+	free := a.budget.Available() + a.Size()
+	share := free / (a.holders + 1)
+	if half := a.budget.Limit() / 2; free > 0 && free < half { // a crowd also leaves room for its buffers to double
+		share = int64(float64(share) * float64(free) / float64(half))
+	}
 	return min(max(share, min(minHeld, a.budget.Limit()/2/a.holders)), maxHeld)
 }
 
@@ -80,10 +85,15 @@ type partitions struct {
 	keys    int
 	level   int
 	budget  *memory.Budget
+
+	mu      sync.Mutex
+	pending memory.Reservation // the buffers of all writers
 }
 
 func (s *scope) newPartitions(columns []types.Type, keys, level int) *partitions {
 	p := &partitions{columns: columns, keys: keys, level: level, budget: s.View.Warehouse.Memory}
+	p.pending = p.budget.Reserve()
+	s.onClose(p.pending.Release)
 	for i := range p.runs {
 		p.runs[i] = s.spill.NewRun(columns)
 	}
@@ -103,13 +113,14 @@ type partitionWriter struct {
 	hasher  keytable.Hasher
 	rows    [fanout][]uint32
 	buffers [fanout]*vector.Batch
+	charged int64
 }
 
 // The bytes of a block. A writer gathers one for each partition, so they are small when memory is short.
-const minBlock, maxBlock = 8 << 10, 64 << 10
+const minBlock, maxBlock = 8 << 10, 24 << 10
 
 func (w *partitionWriter) write(batch *vector.Batch) error {
-	block := int(min(max(w.budget.Available()/(16*fanout), minBlock), maxBlock))
+	block := int(min(max(w.budget.Available()/(64*fanout), minBlock), maxBlock))
 	for row, hash := range w.hasher.Hash(batch.Columns[:w.keys], batch.Len) {
 		// Tables place keys by these same hashes, so the bits are stirred again.
 		part := bits.RotateLeft64(hash*0xd6e8feb86659fd93, fanoutBits*(w.level+1)) % fanout
@@ -132,7 +143,23 @@ func (w *partitionWriter) write(batch *vector.Batch) error {
 			buffer.Reset()
 		}
 	}
+	w.charge()
 	return nil
+}
+
+func (w *partitionWriter) charge() {
+	var size int64
+	for _, buffer := range w.buffers {
+		if buffer != nil {
+			size += buffer.Size()
+		}
+	}
+	if size != w.charged {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.pending.Charge(w.pending.Size() + size - w.charged)
+		w.charged = size
+	}
 }
 
 func (w *partitionWriter) flush() error {
@@ -144,6 +171,7 @@ func (w *partitionWriter) flush() error {
 			w.buffers[part] = nil
 		}
 	}
+	w.charge()
 	return nil
 }
 
