@@ -2,6 +2,7 @@ package function
 
 import (
 	"context"
+	"math/bits"
 	"strings"
 
 	"github.com/hivedriver/hive/hiveerr"
@@ -17,18 +18,14 @@ func regexpFunctions() []declaration {
 			r.setBool(r.check(err) && matches && r.text(1) != "")
 		})},
 		{"regexp_extract", "(text STRING, pattern STRING, [group INT]) STRING", "A group, by default 1, of the first match; '' if nothing matches.", withRegexp(slicesFirst|canFail, regexpExtract)},
-		{"regexp_extract_all", "(text STRING, pattern STRING, [group INT]) ARRAY<STRING>", "A group, by default 1, of each match.", withRegexp(canFail, regexpExtractAll)},
+		{"regexp_extract_all", "(text STRING, pattern STRING, [group INT]) ARRAY<STRING>", "A group, by default 1, of each match.", withRegexp(slicesFirst|canFail, regexpExtractAll)},
 		{"regexp_replace", "(text STRING, pattern STRING, replacement STRING) STRING", "The text with each match replaced. $1 or ${name} stands for a group.", withRegexp(canFail, regexpReplace)},
 		{"regexp_count", "(text STRING, pattern STRING) INT", "The number of matches.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
 			count := 0
 			r.check(re.Each(r.ctx, r.text(0), func([]int) bool { count++; return true }))
 			r.setCount(count)
 		})},
-		{"split", "(text STRING, pattern STRING, [limit INT]) ARRAY<STRING>", "The parts between the matches, at most limit of them.", withRegexp(plain, func(r *row, re *javaregexp.Regexp) {
-			start := r.out.Children[0].Len
-			r.check(split(r.ctx, r.text(0), re, int(r.intOr(2, 0)), r.out.Children[0].AppendText))
-			r.setList(start)
-		})},
+		{"split", "(text STRING, pattern STRING, [limit INT]) ARRAY<STRING>", "The parts between the matches, at most limit of them.", withRegexp(slicesFirst, splitText)},
 		{"str_to_map", "(text STRING, [between_pairs STRING], [within_pair STRING]) MAP<STRING,STRING>", "The map of text such as 'a:1,b:2'. The delimiters are regular expressions.", stateful(canFail, newStrToMap)},
 	}
 }
@@ -55,11 +52,10 @@ func regexpExtract(r *row, re *javaregexp.Regexp) {
 }
 
 func regexpExtractAll(r *row, re *javaregexp.Regexp) {
-	group, text, parts := int(r.intOr(2, 1)), r.text(0), r.out.Children[0]
-	start := parts.Len
-	r.check(re.Each(r.ctx, text, func(groups []int) bool {
+	group, start := int(r.intOr(2, 1)), r.out.Children[0].Len
+	r.check(re.Each(r.ctx, r.text(0), func(groups []int) bool {
 		if hasGroup(r, re, group) {
-			parts.AppendText(text[max(groups[2*group], 0):max(groups[2*group+1], 0)])
+			r.appendPart(max(groups[2*group], 0), max(groups[2*group+1], 0))
 		}
 		return r.err == nil
 	}))
@@ -104,20 +100,44 @@ func appendReplacement(dst []byte, r *row, re *javaregexp.Regexp, groups []int) 
 	return dst
 }
 
-// split visits the parts as Java makes them, with the empty ones at the end. A limit below 1 is none.
-func split(ctx context.Context, text string, re *javaregexp.Regexp, limit int, visit func(string)) error {
+func splitText(r *row, re *javaregexp.Regexp) {
+	start := r.out.Children[0].Len
+	if separator := re.Literal(); len(separator) == 1 && r.intOr(2, 0) < 1 {
+		splitAtByte(r, separator[0])
+	} else {
+		r.check(split(r.ctx, r.text(0), re, int(r.intOr(2, 0)), r.appendPart))
+	}
+	r.setList(start)
+}
+
+// splitAtByte finds the separators of a stretch without a branch, as parts are short and of any length.
+func splitAtByte(r *row, separator byte) {
+	const stretch = 64
+	text, parts, base, from := r.text(0), r.out.Children[0], r.args[0].Spans[r.i].Start, uint32(0)
+	for at := 0; at < len(text); at += stretch {
+		for found := positionsOf(text[at:min(at+stretch, len(text))], separator); found != 0; found &= found - 1 {
+			end := uint32(at + bits.TrailingZeros64(found))
+			parts.Spans, from = append(parts.Spans, vector.Span{Start: base + from, Len: end - from}), end+1
+		}
+	}
+	parts.Len = len(parts.Spans)
+	r.appendPart(int(from), len(text))
+}
+
+// split visits where the parts start and end, as Java makes them, with the empty ones at the end. A limit below 1 is none.
+func split(ctx context.Context, text string, re *javaregexp.Regexp, limit int, visit func(start, end int)) error {
 	at := 0
 	err := re.Each(ctx, text, func(groups []int) bool {
 		if groups[1] == 0 {
 			return true
 		}
 		if limit--; limit != 0 {
-			visit(text[at:groups[0]])
+			visit(at, groups[0])
 			at = groups[1]
 		}
 		return limit != 0
 	})
-	visit(text[at:])
+	visit(at, len(text))
 	return err
 }
 
@@ -132,12 +152,24 @@ func newStrToMap() func(*row) {
 			return
 		}
 		parts.Reset(types.String)
-		r.check(split(r.ctx, r.text(0), between, 0, func(pair string) {
-			key := parts.Len
-			if r.check(split(r.ctx, pair, within, 2, parts.AppendText)); parts.Len == key+1 {
+		add := func(start, end int) {
+			pair, key := r.text(0)[start:end], parts.Len
+			if r.check(split(r.ctx, pair, within, 2, func(start, end int) { parts.AppendText(pair[start:end]) })); parts.Len == key+1 {
 				parts.AppendNull()
 			}
 			entries.add(cell{&parts, key}, cell{&parts, key + 1})
+		}
+		empties := 0 // as in Hive, those after the last pair are dropped
+		r.check(split(r.ctx, r.text(0), between, 0, func(pair string) {
+			if pair == "" && r.text(0) != "" {
+				empties++
+				return
+			}
+			if empties > 0 {
+				add("")
+			}
+			add(pair)
+			empties = 0
 		}))
 		entries.finish(r)
 	}
