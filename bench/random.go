@@ -46,7 +46,7 @@ func (t *randomTally) compare(s settings, first, end uint64) error {
 		return err
 	}
 	defer ours.Pool.Close()
-	if duck.Pool, err = sql.Open("duckdb", "?threads=1&default_null_order=nulls_first_on_asc_last_on_desc"); err != nil {
+	if duck.Pool, err = sql.Open("duckdb", "?threads=1&order_by_non_integer_literal=true&default_null_order=nulls_first_on_asc_last_on_desc"); err != nil {
 		return err
 	}
 	defer duck.Pool.Close()

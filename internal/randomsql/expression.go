@@ -134,7 +134,7 @@ func (s scope) leaf(k kind) *part {
 	case s.windowed != nil && s.chance(50):
 		return s.windowed.window(k)
 	case s.grouped != nil && (len(own) == 0 || s.chance(60)):
-		return s.grouped.aggregate(k, true)
+		return s.grouped.aggregate(k, false)
 	case len(outer) > 0 && s.chance(20):
 		own = outer
 	case k == inexact:
@@ -231,12 +231,20 @@ func (s scope) rowsIn(k kind, not string) *part {
 }
 
 // aggregate returns a call that reads no outer column, which could make it the outer query's.
-func (s scope) aggregate(k kind, mayBeDistinct bool) *part {
+func (s scope) aggregate(k kind, windowed bool) *part {
 	s.outer, s.depth = nil, 0
 	name, of := pick(s.generator, "min", "max"), k
 	switch {
 	case k == inexact:
-		name, of = pick(s.generator, "avg", "avg", "var_pop", "stddev_samp"), pick(s.generator, integer, double)
+		name, of = pick(s.generator, "avg", "avg", "var_pop", "stddev_samp", "median"), pick(s.generator, integer, double)
+	case k == integer && !windowed && s.chance(8):
+		collected := s.value(s.kind(), 0)
+		if s.chance(50) {
+			return spelled("size(collect_set({0}))", "count(DISTINCT {0})", collected)
+		}
+		return spelled("size(collect_list({0}))", "count({0})", collected)
+	case k == word && !windowed && s.rows < 5000 && s.chance(20):
+		return text("string_agg({0}, '/' ORDER BY {1}"+s.direction()+", {0})", s.value(word, 0), pick(s.generator, s.columns...).name)
 	case k == integer && s.chance(45):
 		name, of = "count", s.kind()
 	case k == boolean && s.chance(50):
@@ -248,7 +256,7 @@ func (s scope) aggregate(k kind, mayBeDistinct bool) *part {
 	if name == "sum" && k == decimal { // DuckDB's has 38 digits, so whatever is mixed with it is rounded to its scale
 		argument = text("({0} + 0.0000)", argument)
 	}
-	if mayBeDistinct && s.chance(20) {
+	if (!windowed || s.rows < 500) && s.chance(20) {
 		argument = text("DISTINCT {0}", argument).or(argument)
 	} else if name == "count" && s.chance(50) {
 		argument = text("*")
@@ -291,15 +299,15 @@ func (s scope) window(k kind) *part {
 		}
 		return over(text(call+")", s.value(k, 0)), total, s.frame("ROWS", "%d"))
 	case roll < 72 && s.identity != nil:
-		return over(s.aggregate(k, s.rows < 500), total, s.frame("ROWS", "%d"))
+		return over(s.aggregate(k, true), total, s.frame("ROWS", "%d"))
 	case roll < 84:
 		by, offset := pick(s.generator, integer, integer, decimal, double, date, timestamp), "%d"
 		if by == date || by == timestamp {
 			offset = "INTERVAL '%d' DAY"
 		}
-		return over(s.aggregate(k, s.rows < 500), []*part{text("{0}"+s.direction(), s.value(by, 0))}, s.frame("RANGE", offset))
+		return over(s.aggregate(k, true), []*part{text("{0}"+s.direction(), s.value(by, 0))}, s.frame("RANGE", offset))
 	case roll < 88:
-		return over(s.aggregate(k, s.rows < 500), keys, " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
+		return over(s.aggregate(k, true), keys, " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING")
 	case roll < 93:
 		return over(s.aggregate(k, true), keys, "")
 	}

@@ -123,7 +123,10 @@ func (g *generator) join(b bounds, left relation) relation {
 		}
 	}
 	if both.parameters = true; kind == "" {
-		both.outer, both.depth = b.outer, b.depth
+		both.outer = b.outer
+	}
+	if kind == "" || kind != "FULL " && left.rows*right.rows*b.repeats <= maxPairs {
+		both.depth = b.depth
 	}
 	on = text("{0}{1}", on, g.sometimes(35, " AND {0}", func() *part { return both.condition(1) }))
 	if kind == "SEMI " || kind == "ANTI " {

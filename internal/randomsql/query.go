@@ -164,7 +164,7 @@ func (g *generator) selection(b bounds, kinds []kind, shape shape) relation {
 	for i, k := range kinds {
 		value, c := s.value(k, 2), column{kind: k, share: 1}
 		if passed := columnsOf(s.columns, k); shape == total && i == 0 {
-			value = s.grouped.aggregate(k, true) // which must stay, or there would be more rows than one
+			value = s.grouped.aggregate(k, false) // which must stay, or there would be more rows than one
 		} else if len(passed) > 0 && g.chance(50) {
 			c = pick(g, passed...)
 			value = typed(k, text("{0}", c.name))

@@ -35,7 +35,7 @@ func (s scope) keyed() (*part, scope) {
 
 func (s scope) scalarSubquery(k kind) *part {
 	if from, inside := s.keyed(); from != nil && s.chance(70) {
-		return text("(SELECT {0} {1})", inside.aggregate(k, true), from)
+		return text("(SELECT {0} {1})", inside.aggregate(k, false), from)
 	} else if from != nil && s.rows < 500 {
 		return text("(SELECT {0} {1} ORDER BY 1"+s.direction()+" LIMIT 1)", inside.value(k, 1), from)
 	}
