@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/keytable"
@@ -39,11 +38,15 @@ func resolveListagg(args []*expr.Expr) (_ *Func, _ []*expr.Expr, err error) {
 		}
 	}
 	return collectorFunc(types.String, types.String, false, func(c *collector, entries []uint32, out *vector.Vector) {
-		parts := make([]string, len(entries))
-		for i, entry := range entries {
-			parts[i] = c.values.Text(int(entry))
+		if len(entries) == 0 {
+			out.AppendNull()
+			return
 		}
-		out.AppendValue(types.Value{Type: types.String, Null: len(parts) == 0, Bytes: strings.Join(parts, separator.Bytes)})
+		joined := append(out.Data, c.values.Bytes(int(entries[0]))...)
+		for _, entry := range entries[1:] {
+			joined = append(append(joined, separator.Bytes...), c.values.Bytes(int(entry))...)
+		}
+		out.AppendSpan(out.Extend(joined))
 	}), []*expr.Expr{expr.Cast(args[0], types.String)}, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/order"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -113,16 +114,22 @@ func pick(direction int) resolver {
 // picker appends each new best row, and drops the beaten ones when they outnumber the groups.
 type picker struct {
 	direction   int
-	best        []uint32      // each group's row
+	best        []leader      // by group
 	rows, spare *vector.Batch // row 0 is all NULL
 
 	present presence
-	flat    vector.Vector
-	leaders []uint32
+	leads   []uint64
+	winners []uint32
+}
+
+// leader is a group's best row. A row whose key has a lesser lead cannot beat it, which settles most without a look at its key.
+type leader struct {
+	lead uint64
+	row  uint32
 }
 
 func (p *picker) Grow(n int)  { p.best = extend(p.best, n) }
-func (p *picker) Size() int64 { return p.rows.Size() + p.spare.Size() + 4*int64(cap(p.best)) }
+func (p *picker) Size() int64 { return p.rows.Size() + p.spare.Size() + 16*int64(cap(p.best)) }
 
 func (p *picker) Reset() {
 	p.best = p.best[:0]
@@ -138,62 +145,48 @@ func (p *picker) clearRows() {
 
 func (p *picker) keys() *vector.Vector { return p.rows.Columns[len(p.rows.Columns)-1] }
 
-func (p *picker) beats(compare func(i, j int) int, row, best uint32) bool {
-	return best == 0 || p.direction != 0 && compare(int(row), int(best))*p.direction > 0
-}
-
-func (p *picker) Add(groups Groups, args []*vector.Vector) error {
-	if groups.Runs == nil {
-		return p.Merge(groups.Of, args)
-	}
-	keys := args[len(args)-1].Flatten(&p.flat)
-	compare := vector.Comparer(keys, keys)
-	p.leaders = p.leaders[:0]
-	for _, run := range groups.Runs {
-		if rows := p.present.among(run.Rows, keys); len(rows) > 0 {
-			leader := rows[0]
-			for i := 1; i < len(rows) && p.direction != 0; i++ {
-				if compare(int(rows[i]), int(leader))*p.direction > 0 {
-					leader = rows[i]
-				}
-			}
-			p.leaders = append(p.leaders, leader)
-		}
-	}
-	p.offer(p.leaders, groups.Of, args, keys)
-	return nil
-}
+func (p *picker) Add(groups Groups, args []*vector.Vector) error { return p.Merge(groups.Of, args) }
 
 func (p *picker) Merge(groups []uint32, state []*vector.Vector) error {
-	keys := state[len(state)-1].Flatten(&p.flat)
-	p.offer(p.present.all(groups, keys), groups, state, keys)
-	return nil
-}
-
-// offer keeps those of the rows that beat their group's best. Their keys are flat, and not NULL.
-func (p *picker) offer(rows, groups []uint32, columns []*vector.Vector, keys *vector.Vector) {
-	compare := vector.Comparer(keys, p.keys())
-	for _, row := range rows {
-		if best := &p.best[groups[row]]; p.beats(compare, row, *best) {
-			*best = uint32(p.keys().Len)
-			for i, column := range p.rows.Columns {
-				column.AppendRow(columns[i], int(row))
+	keys := state[len(state)-1]
+	rows := p.present.all(groups, keys)
+	if p.leads = vector.Resize(p.leads, len(rows)); p.direction != 0 {
+		order.Key{Descending: p.direction < 0}.Leads(keys, rows, p.leads)
+	}
+	// The winners are appended at the end, so a best row from kept on is still one of this batch.
+	kept, winners := uint32(p.keys().Len), p.winners[:0]
+	withKept, withWinner := vector.Comparer(keys, p.keys()), vector.Comparer(keys, keys)
+	for i, row := range rows {
+		lead, best := p.leads[i], &p.best[groups[row]]
+		switch {
+		case lead < best.lead:
+		case best.row >= kept:
+			if winner := &winners[best.row-kept]; lead > best.lead || p.direction != 0 && withWinner(int(row), int(*winner)) == p.direction {
+				best.lead, *winner = lead, row
 			}
+		case best.row == 0 || lead > best.lead || p.direction != 0 && withKept(int(row), int(best.row)) == p.direction:
+			*best, winners = leader{lead, kept + uint32(len(winners))}, append(winners, row)
+		}
+	}
+	if p.winners = winners; len(winners) > 0 {
+		for i, column := range p.rows.Columns {
+			column.Append(state[i], winners)
 		}
 	}
 	if p.keys().Len > 2*len(p.best)+vector.BatchSize {
 		p.compact()
 	}
+	return nil
 }
 
 func (p *picker) compact() {
 	p.rows, p.spare = p.spare, p.rows
 	p.clearRows()
 	kept := make([]uint32, 0, len(p.best))
-	for group, row := range p.best {
-		if row != 0 {
-			kept = append(kept, row)
-			p.best[group] = uint32(len(kept))
+	for group, best := range p.best {
+		if best.row != 0 {
+			kept = append(kept, best.row)
+			p.best[group].row = uint32(len(kept))
 		}
 	}
 	p.rows.Append(p.spare, kept)
@@ -202,8 +195,9 @@ func (p *picker) compact() {
 func (p *picker) Combine(into, from []uint32) error {
 	compare := vector.Comparer(p.keys(), p.keys())
 	for i, group := range into {
-		if row := p.best[from[i]]; row != 0 && p.beats(compare, row, p.best[group]) {
-			p.best[group] = row
+		other, best := p.best[from[i]], &p.best[group]
+		if other.row != 0 && (best.row == 0 || p.direction != 0 && compare(int(other.row), int(best.row)) == p.direction) {
+			*best = other
 		}
 	}
 	return nil
@@ -212,7 +206,7 @@ func (p *picker) Combine(into, from []uint32) error {
 func (p *picker) Save(groups []uint32, state []*vector.Vector) {
 	rows := make([]uint32, len(groups))
 	for i, group := range groups {
-		rows[i] = p.best[group]
+		rows[i] = p.best[group].row
 	}
 	for i, out := range state {
 		out.Reset(p.rows.Columns[i].Type)

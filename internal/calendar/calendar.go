@@ -26,19 +26,16 @@ func Date(days int64) (year, month, day int) {
 }
 
 func fromMarch(year, month, day int) (years uint64, dayOfYear int64) {
-	if month <= 2 {
-		year, month = year-1, month+12
-	}
+	early := (month - 3) >> 31 // -1 in January and February, without a branch that dates would make unpredictable
+	year, month = year+early, month+12&early
 	return uint64(int64(year) + shiftYears), int64((979*month-2919)>>5 + day - 1)
 }
 
 func toJanuary(years, dayOfYear uint64) (year, month, day int) {
 	scaled := 2141*dayOfYear + 197913
 	year, month, day = int(int64(years)-shiftYears), int(scaled>>16), int(scaled&0xffff/2141)+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	early := (12 - month) >> 31
+	return year - early, month - 12&early, day
 }
 
 // IsLeap reports whether the year has a 29 February.

@@ -11,7 +11,10 @@ import (
 	"github.com/hivedriver/hive/vector"
 )
 
-const nanosScale = 9 // a TIMESTAMP is a number of seconds at this scale
+const (
+	nanosScale  = 9 // a TIMESTAMP is a number of seconds at this scale
+	nanosPerDay = types.SecondsPerDay * types.NanosPerSecond
+)
 
 // primitiveConversion returns nil if there is none.
 func primitiveConversion(from, to types.Type, mode Mode) conversion {
@@ -21,7 +24,7 @@ func primitiveConversion(from, to types.Type, mode Mode) conversion {
 	case from.IsText():
 		return fromText(to, mode)
 	case from.Kind == types.KindDate && to.Kind == types.KindTimestamp:
-		return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return Midnight(in.Ints[i]), true })
+		return dateToTimestamp
 	case from.Kind == types.KindTimestamp && to.Kind == types.KindDate:
 		return timestampToDate(mode)
 	case !isNumber(from) || !isNumber(to), to.Kind == types.KindTimestamp && from.Kind <= types.KindBigInt:
@@ -123,6 +126,16 @@ func toIntegers(convert func(in *vector.Vector, i int) (types.Int128, bool)) con
 	}
 }
 
+func dateToTimestamp(out, in *vector.Vector) {
+	var farthest int64
+	for i, day := range in.Ints {
+		out.Ints[i], farthest = day*nanosPerDay, max(farthest, day^day>>63)
+	}
+	if farthest >= math.MaxInt64/nanosPerDay {
+		toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return Midnight(in.Ints[i]), true })(out, in)
+	}
+}
+
 func timestampToDate(mode Mode) conversion {
 	general := toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) {
 		day := Day(in.Int128(i))
@@ -135,7 +148,7 @@ func timestampToDate(mode Mode) conversion {
 		}
 		for i, nanos := range in.Ints {
 			sign := nanos >> 63 // floor(x/d) = ^(^x / d) for a negative x
-			out.Ints[i] = int64(uint64(nanos^sign)/(types.SecondsPerDay*types.NanosPerSecond)) ^ sign
+			out.Ints[i] = int64(uint64(nanos^sign)/nanosPerDay) ^ sign
 		}
 	}
 }

@@ -68,21 +68,8 @@ func ParseFloat(text []byte, bitSize int) (float64, bool) {
 
 // parseShortFloat takes plain numbers whose digits a float64 holds exactly.
 func parseShortFloat(text []byte) (float64, bool) {
-	if len(text) == 0 || len(text) > 15 {
-		return 0, false
-	}
-	n, scale := int64(0), -1
-	for i, c := range text {
-		switch {
-		case c-'0' <= 9:
-			n = n*10 + int64(c-'0')
-		case c == '.' && scale < 0 && len(text) > 1:
-			scale = len(text) - 1 - i
-		default:
-			return 0, false
-		}
-	}
-	return float64(n) / float64(decimal.NarrowPow10(max(scale, 0))), true
+	n, scale, ok := decimal.ParseShort(text)
+	return float64(n) / float64(decimal.NarrowPow10(scale)), ok && n <= decimal.MaxExactInteger
 }
 
 func parseUnsignedFloat(text []byte, bitSize int) (float64, bool) {

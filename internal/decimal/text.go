@@ -44,15 +44,37 @@ func Parse(text []byte, scale int) (types.Int128, bool) { return ParseRounded(te
 
 // ParseRounded is [Parse] with a choice of rounding.
 func ParseRounded(text []byte, scale int, rounding Rounding) (types.Int128, bool) {
+	digits, negative := CutSign(text)
+	if n, written, ok := ParseShort(digits); ok {
+		if negative {
+			n = -n
+		}
+		return Round(types.Widen(n), written, scale, rounding)
+	}
 	w, written, ok := scan(text)
 	if !ok {
 		return types.Int128{}, false
 	}
-	if n := w.magnitude; n[1]|n[2]|n[3]|n[0]>>63 == 0 {
-		x, _ := w.narrow()
-		return Round(x, written, scale, rounding)
-	}
 	return w.rescale(scale-written, rounding)
+}
+
+// ParseShort reads only digits and perhaps a point, of at most [MaxNarrowDigits] bytes in all.
+func ParseShort(text []byte) (n int64, scale int, ok bool) {
+	if len(text) == 0 || len(text) > MaxNarrowDigits {
+		return 0, 0, false
+	}
+	scale = -1
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			n = n*10 + int64(c-'0')
+		case c == '.' && scale < 0 && len(text) > 1:
+			scale = len(text) - 1 - i
+		default:
+			return 0, 0, false
+		}
+	}
+	return n, max(scale, 0), true
 }
 
 // ParseExact reads a number at the scale it is written with, and fails unless a DECIMAL holds it exactly.

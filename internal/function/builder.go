@@ -27,7 +27,7 @@ const (
 	canFail
 	volatile
 	usesEnv
-	slicesFirst        // its result is a part of its first argument
+	slicesFirst        // its result, or each element of that, is a part of its first argument
 	plain       traits = 0
 )
 

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
+	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/loops"
 )
 
@@ -50,6 +51,31 @@ func charCount(text string) int {
 		n -= loops.Bit(!utf8.RuneStart(text[i]))
 	}
 	return n
+}
+
+// charOffset is cast.CharOffset, but quicker where the text starts with ASCII.
+func charOffset(text string, n int) int {
+	if n = min(max(n, 0), len(text)); isASCII(text[:min(n+1, len(text))]) {
+		return n
+	}
+	return cast.CharOffset(text, n)
+}
+
+// positionsOf has bit i set if byte i of text, which has at most 64, is c.
+func positionsOf(text string, c byte) (found uint64) {
+	if len(text) < 8 {
+		for i := range len(text) {
+			found |= uint64(loops.Bit(text[i] == c)) << i
+		}
+		return found
+	}
+	for next := 0; next < len(text); next += 8 {
+		at := min(next, len(text)-8)
+		differences := firstWord(text[at:]) ^ uint64(c)*eachByte
+		same := highBits &^ (differences&^highBits + 0x7f*eachByte | differences)
+		found |= same * 0x0002040810204081 >> 56 << (at & 63) // the product gathers the high bits in its top byte
+	}
+	return found
 }
 
 // flipCase changes the case of the 26 letters from first on, in ASCII text.

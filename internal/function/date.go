@@ -10,6 +10,7 @@ import (
 	"github.com/hivedriver/hive/internal/datepattern"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -45,8 +46,8 @@ func dateFunctions() []declaration {
 				r.setInt(calendar.Days(year, month, day))
 			}
 		})},
-		{"date_add dateadd", "(date DATE, days INT) DATE", "The date so many days later.", addDays(1)},
-		{"date_sub", "(date DATE, days INT) DATE", "The date so many days earlier.", addDays(-1)},
+		{"date_add dateadd", "(date DATE, days INT) DATE", "The date so many days later.", addDays(loops.Add, 1)},
+		{"date_sub", "(date DATE, days INT) DATE", "The date so many days earlier.", addDays(loops.Sub, -1)},
 		{"datediff date_diff", "(end DATE, start DATE) INT", "The days from start to end.", eachPair(func(end, start int64) int64 { return end - start })},
 		{"add_months", "(date DATE, months INT) STRING", "The date so many months later, perhaps in a pattern. A month's last day stays the last.", asText(eachRowWith(canFail, func(r *row) {
 			setDate(r, addMonthsKeepingEnd(r.int(0), r.int(1)))
@@ -60,15 +61,8 @@ func dateFunctions() []declaration {
 
 func setDate(r *row, days int64) { r.setChecked(types.Widen(days), true) }
 
-func addDays(sign int64) builder {
-	return quickly(canFail, func(out *vector.Vector, args []*vector.Vector) bool {
-		var farthest uint64
-		for i, date := range args[0].Ints {
-			date += sign * args[1].Ints[i]
-			out.Ints[i], farthest = date, max(farthest, uint64(date-types.MinDate))
-		}
-		return farthest <= types.MaxDate-types.MinDate
-	}, func(r *row) { setDate(r, r.int(0)+sign*r.int(1)) })
+func addDays(narrow func(out, a, b []int64) bool, sign int64) builder {
+	return quickly(canFail, narrowWithin(types.Date, narrow), func(r *row) { setDate(r, r.int(0)+sign*r.int(1)) })
 }
 
 // asText declares a function that works out a date and, as in Hive, gives it as a STRING.

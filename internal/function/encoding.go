@@ -31,9 +31,7 @@ func encodingFunctions() []declaration {
 
 // setUpper sets digits that have been appended to the buffer, in upper case.
 func setUpper(r *row, buffer []byte) {
-	for i := len(r.buffer()); i < len(buffer); i++ {
-		buffer[i] -= byte(loops.Bit(buffer[i] >= 'a') << 5)
-	}
+	flipCase(buffer[len(r.buffer()):], 'a')
 	r.setBuilt(buffer)
 }
 

@@ -155,7 +155,9 @@ func printf(r *row, directives []directive) {
 		return
 	}
 	buffer := r.buffer()
-	for _, d := range directives {
+	var scratch [64]byte
+	for i := range directives {
+		d := &directives[i]
 		if buffer = append(buffer, d.before...); d.verb == 0 || !r.hasRoomFor(buffer) {
 			continue
 		}
@@ -163,7 +165,6 @@ func printf(r *row, directives []directive) {
 			r.fail(hiveerr.BadValue, "has no argument %d for its format", d.arg)
 			return
 		}
-		var scratch [64]byte
 		text := d.format(scratch[:0], r)
 		if d.verb < 'a' {
 			text = bytes.ToUpper(text)
@@ -173,9 +174,11 @@ func printf(r *row, directives []directive) {
 	r.setBuilt(buffer)
 }
 
-func (d directive) has(flag string) bool { return strings.Contains(d.flags, flag) }
+func (d *directive) has(flag byte) bool {
+	return d.flags != "" && strings.IndexByte(d.flags, flag) >= 0
+}
 
-func (d directive) format(dst []byte, r *row) []byte {
+func (d *directive) format(dst []byte, r *row) []byte {
 	v, verb := r.args[d.arg], d.verb|0x20
 	switch t := v.Type; {
 	case verb == 'b':
@@ -193,6 +196,8 @@ func (d directive) format(dst []byte, r *row) []byte {
 		return strconv.AppendUint(dst, unsigned(v.Ints[r.i], t), 16)
 	case verb == 'o' && t.IsInteger():
 		return strconv.AppendUint(dst, unsigned(v.Ints[r.i], t), 8)
+	case verb == 'd' && t.IsInteger() && d.flags == "" && d.precision < 0:
+		return strconv.AppendInt(dst, v.Ints[r.i], 10)
 	case verb == 'd' && t.IsInteger(), (verb == 'f' || verb == 'e') && t.IsNumeric():
 		return d.formatNumber(dst, r)
 	}
@@ -207,7 +212,7 @@ func unsigned(n int64, t types.Type) uint64 {
 }
 
 // formatNumber rounds a float's shortest digits half up, as Java does.
-func (d directive) formatNumber(dst []byte, r *row) []byte {
+func (d *directive) formatNumber(dst []byte, r *row) []byte {
 	var x types.Int128
 	var scratch [64]byte
 	scale, places := r.scale(d.arg), d.precision
@@ -233,25 +238,28 @@ func (d directive) formatNumber(dst []byte, r *row) []byte {
 	switch {
 	case negative:
 		dst = append(dst, '-')
-	case d.has("+"):
+	case d.has('+'):
 		dst = append(dst, '+')
-	case d.has(" "):
+	case d.has(' '):
 		dst = append(dst, ' ')
 	}
 	whole, _, _ := bytes.Cut(digits, []byte("."))
-	dst = append(appendGrouped(dst, whole, 1, 3*loops.Bit(d.has(","))), digits[len(whole):]...)
+	dst = append(appendGrouped(dst, whole, 1, 3*loops.Bit(d.has(','))), digits[len(whole):]...)
 	if d.verb|0x20 == 'e' {
 		dst = cast.AppendPadded(append(dst, 'e', "+-"[loops.Bit(exponent < 0)]), int64(max(exponent, -exponent)), 2)
 	}
 	return dst
 }
 
-func (d directive) appendPadded(dst, text []byte) []byte {
+func (d *directive) appendPadded(dst, text []byte) []byte {
+	if d.width == 0 {
+		return append(dst, text...)
+	}
 	missing := max(d.width-utf8.RuneCount(text), 0)
 	switch {
-	case d.has("-"):
+	case d.has('-'):
 		return append(append(dst, text...), strings.Repeat(" ", missing)...)
-	case d.has("0"):
+	case d.has('0'):
 		digits := bytes.TrimLeft(text, "+- ")
 		return append(appendZeros(append(dst, text[:len(text)-len(digits)]...), missing), digits...)
 	}

@@ -2,27 +2,33 @@ package function
 
 import (
 	"github.com/hivedriver/hive/internal/calendar"
+	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 // addTime is + and - for all but two numbers.
 func addTime(c call) (*expr.Expr, error) {
 	isInterval, given := classes["INTERVAL"], typesOf(c.args)
-	sign := types.Widen(1)
+	sign, narrow := types.Widen(1), loops.Add
 	if c.name == "-" {
-		sign = sign.Neg()
+		sign, narrow = sign.Neg(), loops.Sub
 	} else if t := c.args[0].Type; isInterval(t) && !isInterval(c.args[1].Type) || t.IsInteger() {
 		c.args[0], c.args[1] = c.args[1], c.args[0]
 	}
 	a, b := c.args[0].Type, c.args[1].Type
 	isTime := func(t types.Type) bool { return isDateOrTimestamp(t) || t.IsText() || t.Kind == types.KindVoid }
 	isOperand := func(t types.Type) bool { return t.IsNumeric() || t.IsText() || t.Kind == types.KindVoid }
-	sum := func(r *row) { r.setChecked(r.wide(0).Add(r.wide(1).Mul(sign)), true) }
+	sum := func(t traits, result types.Type) (*expr.Expr, error) {
+		return quickly(t, narrowWithin(result, narrow), func(r *row) { r.setChecked(r.wide(0).Add(r.wide(1).Mul(sign)), true) })(c.returning(result))
+	}
 	switch {
 	case isInterval(a) && a.Kind == b.Kind, a.Kind == types.KindDate && b.IsInteger():
-		return c.returning(a).rows(canFail, sum)
+		return sum(canFail, a)
 	case (isInterval(a) || isDateOrTimestamp(a)) && b.Kind == types.KindVoid:
 		return expr.Null(a), nil
 	case a.Kind == types.KindDate && b.Kind == types.KindIntervalYearMonth:
@@ -36,14 +42,26 @@ func addTime(c call) (*expr.Expr, error) {
 		})
 	case isTime(a) && b.Kind == types.KindIntervalDayTime:
 		c.args[0] = expr.Cast(c.args[0], types.Timestamp)
-		return c.returning(types.Timestamp).rows(canFail, sum)
+		return sum(canFail, types.Timestamp)
 	case c.name == "-" && isTime(a) && isTime(b) && (isDateOrTimestamp(a) || isDateOrTimestamp(b)):
 		c.args[0], c.args[1] = expr.Cast(c.args[0], types.Timestamp), expr.Cast(c.args[1], types.Timestamp)
-		return c.returning(types.IntervalDayTime).rows(plain, sum)
+		return sum(plain, types.IntervalDayTime)
 	case isOperand(a) && isOperand(b):
 		return Call(c.name, expr.Cast(c.args[0], types.Double), expr.Cast(c.args[1], types.Double))
 	}
 	return c.invalid("cannot take %s", given)
+}
+
+// narrowWithin makes a loop of 64 bits fit for [quickly], where the result's type has to hold what it gives.
+func narrowWithin(result types.Type, narrow func(out, a, b []int64) bool) func(*vector.Vector, []*vector.Vector) bool {
+	least, greatest := cast.NarrowRange(result)
+	return func(out *vector.Vector, args []*vector.Vector) bool {
+		if len(args[0].Highs)+len(args[1].Highs) > 0 || !narrow(out.Ints, args[0].Ints, args[1].Ints) {
+			return false
+		}
+		low, high := keytable.Bounds(out.Ints)
+		return low >= least && high <= greatest
+	}
 }
 
 // addMonths keeps the day of the month, or goes to the month's end if that comes first.
@@ -62,11 +80,16 @@ func scaleInterval(c call) (*expr.Expr, error) {
 	if c.args[1].Type.IsFloating() {
 		c.args[1] = expr.Cast(c.args[1], types.Decimal(types.MaxPrecision, decimal.MaxNarrowDigits))
 	}
-	return c.returning(c.args[0].Type).rows(canFail, func(r *row) {
+	c.result = c.args[0].Type
+	exact := func(r *row) {
 		if c.name == "*" {
 			r.setChecked(decimal.Mul(r.wide(0), 0, r.wide(1), r.scale(1), 0))
 		} else if r.nullUnless(decimal.Sign(r.wide(1)) != 0) {
 			r.setChecked(decimal.Div(r.wide(0), 0, r.wide(1), r.scale(1), 0))
 		}
-	})
+	}
+	if c.name == "*" && c.args[1].Type.Scale == 0 {
+		return quickly(canFail, narrowWithin(c.result, loops.Mul), exact)(c)
+	}
+	return c.rows(canFail, exact)
 }

@@ -160,15 +160,15 @@ func newStrToMap() func(*row) {
 			entries.add(cell{&parts, key}, cell{&parts, key + 1})
 		}
 		empties := 0 // as in Hive, those after the last pair are dropped
-		r.check(split(r.ctx, r.text(0), between, 0, func(pair string) {
-			if pair == "" && r.text(0) != "" {
+		r.check(split(r.ctx, r.text(0), between, 0, func(start, end int) {
+			if start == end && r.text(0) != "" {
 				empties++
 				return
 			}
 			if empties > 0 {
-				add("")
+				add(0, 0)
 			}
-			add(pair)
+			add(start, end)
 			empties = 0
 		}))
 		entries.finish(r)

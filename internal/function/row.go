@@ -32,7 +32,9 @@ type row struct {
 
 func (r *row) run(out *vector.Vector, args []*vector.Vector) error {
 	r.out, r.args, r.err = out, args, nil
-	if r.traits&slicesFirst != 0 {
+	if r.traits&slicesFirst != 0 && out.Type.IsNested() {
+		out.Children[0].Borrow(args[0].Data)
+	} else if r.traits&slicesFirst != 0 {
 		out.Borrow(args[0].Data)
 	}
 	if out.Type.Layout() == types.LayoutInteger {
@@ -142,8 +144,13 @@ func (r *row) hasRoomFor(buffer []byte) bool {
 }
 
 // setPart makes bytes start to end of the first argument the result, for a function that slicesFirst.
-func (r *row) setPart(start, end int) {
-	r.out.Spans[r.i] = vector.Span{Start: r.args[0].Spans[r.i].Start + uint32(start), Len: uint32(end - start)}
+func (r *row) setPart(start, end int) { r.out.Spans[r.i] = r.part(start, end) }
+
+// appendPart is setPart for an element of the result.
+func (r *row) appendPart(start, end int) { r.out.Children[0].AppendSpan(r.part(start, end)) }
+
+func (r *row) part(start, end int) vector.Span {
+	return vector.Span{Start: r.args[0].Spans[r.i].Start + uint32(start), Len: uint32(end - start)}
 }
 
 // setList makes the result what has been appended to its children since they had start rows.

@@ -36,9 +36,9 @@ func stringFunctions() []declaration {
 		{"substr substring", "(data BINARY, start BIGINT, [length BIGINT]) BINARY", "", eachRowWith(slicesFirst, func(r *row) {
 			r.setPart(substringRange(len(r.text(0)), r.int(1), r.intOr(2, math.MaxUint32)))
 		})},
-		{"left", "(text STRING, length INT) STRING", "The first characters.", eachRowWith(slicesFirst, func(r *row) { r.setPart(0, cast.CharOffset(r.text(0), int(r.int(1)))) })},
+		{"left", "(text STRING, length INT) STRING", "The first characters.", eachRowWith(slicesFirst, func(r *row) { r.setPart(0, charOffset(r.text(0), int(r.int(1)))) })},
 		{"right", "(text STRING, length INT) STRING", "The last characters.", eachRowWith(slicesFirst, func(r *row) {
-			r.setPart(cast.CharOffset(r.text(0), charCount(r.text(0))-int(r.int(1))), len(r.text(0)))
+			r.setPart(charOffset(r.text(0), charCount(r.text(0))-int(r.int(1))), len(r.text(0)))
 		})},
 		{"substring_index", "(text STRING, delimiter STRING, count INT) STRING", "The part before the count-th delimiter, or if count is negative, after that one from the end.", eachRowWith(slicesFirst, substringIndex)},
 		{"split_part", "(text STRING, delimiter STRING, position INT) STRING", "The part at a position from 1, or from the end if negative; '' if there is none.", eachRow(splitPart)},
@@ -52,7 +52,7 @@ func stringFunctions() []declaration {
 		{"reverse", text, "The characters or elements in the opposite order.", eachRow(reverse)},
 		{"reverse", "(a ARRAY) ARRAY", "", rearrange(func(_ *row, e *elements) { slices.Reverse(e.cells) })},
 		{"replace", "(text STRING, old STRING, [new STRING]) STRING", "The text with each old replaced by new.", eachRow(replace)},
-		{"translate", "(text STRING, from STRING, to STRING) STRING", "The text with each character of from replaced by its partner in to, or dropped.", eachRow(translate)},
+		{"translate", "(text STRING, from STRING, to STRING) STRING", "The text with each character of from replaced by its partner in to, or dropped.", stateful(plain, func() func(*row) { return new(translator).translate })},
 		{"instr strpos", "(text STRING, part STRING) INT", "The position of part, from 1, or 0.", eachRow(func(r *row) { r.setCount(locate(r, 0, r.text(1), 1)) })},
 		{"locate position", "(part STRING, text STRING, [start INT]) INT", "The position of part at or after start, from 1, or 0.", eachRowWith(takesNulls, func(r *row) {
 			if r.setCount(0); (!r.has(2) || !r.isNull(2)) && r.nullUnless(!r.isNull(0) && !r.isNull(1)) {
@@ -246,9 +246,9 @@ func appendRepeated(dst []byte, r *row, text string, count int64) []byte {
 	if text == "" || count <= 0 || !r.hasRoom(count*int64(len(text))) {
 		return dst
 	}
-	dst = slices.Grow(dst, int(count)*len(text))
-	for range count {
-		dst = append(dst, text...)
+	start, end := len(dst), len(dst)+int(count)*len(text)
+	for dst = append(slices.Grow(dst, end-start), text...); len(dst) < end; {
+		dst = append(dst, dst[start:min(len(dst), start+end-len(dst))]...)
 	}
 	return dst
 }
@@ -259,7 +259,7 @@ func pad(r *row, left bool) {
 	switch {
 	case !r.nullUnless(length >= 0 && (missing <= 0 || unit > 0)):
 	case missing <= 0:
-		r.setText(text[:cast.CharOffset(text, length)])
+		r.setText(text[:charOffset(text, length)])
 	default:
 		before, after := text, ""
 		if left {
@@ -298,20 +298,6 @@ func appendReplaced(dst []byte, r *row, old, replacement string) []byte {
 		dst, text, n = append(append(dst, text[:at]...), replacement...), text[at+len(old):], n-at-len(old)
 	}
 	return append(dst, text[:n]...)
-}
-
-func translate(r *row) {
-	buffer, text, from, to := r.buffer(), r.text(0), r.text(1), r.text(2)
-	for text != "" {
-		_, size := utf8.DecodeRuneInString(text)
-		character := text[:size]
-		if at := strings.Index(from, character); at >= 0 {
-			character = to[cast.CharOffset(to, charCount(from[:at])):]
-			character = character[:cast.CharOffset(character, 1)]
-		}
-		buffer, text = append(buffer, character...), text[size:]
-	}
-	r.setBuilt(buffer)
 }
 
 // locate looks in argument k.

@@ -135,9 +135,10 @@ func (c *compiler) rewrite(tree *syntax.Regexp) *syntax.Regexp {
 	kind, argument, _ := strings.Cut(tree.Name, "_")
 	switch kind {
 	case "":
-		if tree.Op == syntax.OpCapture {
+		switch tree.Op {
+		case syntax.OpCapture:
 			tree.Cap = c.numbers[tree.Cap]
-		} else if tree.Op == syntax.OpStar || tree.Op == syntax.OpPlus {
+		case syntax.OpStar, syntax.OpPlus:
 			tree.Sub[0] = c.loopBody(tree.Sub[0])
 		}
 		return tree

@@ -86,6 +86,9 @@ func (re *Regexp) compileBacktracking() (err error) {
 	return err
 }
 
+// Literal returns the text that the expression stands for, if it is only that, or "".
+func (re *Regexp) Literal() string { return re.literal }
+
 // Groups returns the number of capturing groups.
 func (re *Regexp) Groups() int { return re.translated.groups }
 
