@@ -36,7 +36,8 @@ type Execution struct {
 	Profile Profile
 	// Watch, if not nil, follows the scans and the cursor.
 	Watch *Watch
-	// Freeing counts the large temporary files that are still being freed after Close, so that a cancel need not wait.
+	// Freeing counts what may go on for a moment after Close, so that a cancel need not wait: freeing a large
+	// temporary file, or growing a large table.
 	Freeing *sync.WaitGroup
 	// AfterClose is called by Close, in order.
 	AfterClose []func()

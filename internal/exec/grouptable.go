@@ -54,21 +54,43 @@ func (t *groupTable) grow() {
 	}
 }
 
-func (t *groupTable) number(batch *vector.Batch) []uint32 {
-	if len(t.spec.keys) == 0 {
-		return vector.Zeros(batch.Len)
+func (t *groupTable) number(batch *vector.Batch) ([]uint32, error) {
+	switch keys := batch.Columns[:len(t.spec.keys)]; {
+	case len(keys) == 0:
+		return vector.Zeros(batch.Len), nil
+	case t.keys.Len() >= largeTable:
+		return t.numberInLarge((&vector.Batch{Len: batch.Len, Columns: keys}).Clone())
+	default:
+		t.ids = t.keys.Insert(keys, batch.Len, t.ids)
+		t.grow()
+		return t.ids, nil
 	}
-	t.ids = t.keys.Insert(batch.Columns[:len(t.spec.keys)], batch.Len, t.ids)
-	t.grow()
-	return t.ids
+}
+
+// numberInLarge works through a copy of t, since t may be released before it ends.
+func (t *groupTable) numberInLarge(keys *vector.Batch) ([]uint32, error) {
+	same := &groupTable{keys: t.keys, accumulators: t.accumulators, ids: t.ids}
+	err := t.scope.abandonable(t.keys.Len(), func() error {
+		same.ids = same.keys.Insert(keys.Columns, keys.Len, same.ids)
+		same.grow()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.ids = same.ids
+	return t.ids, nil
 }
 
 func (t *groupTable) add(batch *vector.Batch) error {
 	if t.spec.calls == nil {
 		return t.merge(batch)
 	}
-	groups := aggregate.Groups{Of: t.number(batch)}
-	groups.Runs = t.sortByGroup(groups.Of)
+	ids, err := t.number(batch)
+	if err != nil {
+		return err
+	}
+	groups := aggregate.Groups{Of: ids, Runs: t.sortByGroup(ids)}
 	for i, call := range t.spec.calls {
 		if err := t.feeder.add(t.accumulators[i], call, groups, batch); err != nil {
 			return err
@@ -131,7 +153,11 @@ func (f *feeder) add(accumulator aggregate.Accumulator, call callInput, groups a
 }
 
 func (t *groupTable) merge(batch *vector.Batch) error {
-	ids, state := t.number(batch), batch.Columns[len(t.spec.keys):]
+	ids, err := t.number(batch)
+	if err != nil {
+		return err
+	}
+	state := batch.Columns[len(t.spec.keys):]
 	for i, f := range t.spec.funcs {
 		if err := t.accumulators[i].Merge(ids, state[:len(f.State)]); err != nil {
 			return err

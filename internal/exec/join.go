@@ -92,7 +92,7 @@ func (spec *joinSpec) input(s *scope, side, other joinSide, filters, own []runti
 			// The filter drops rows of the other side, so their partners here are of no use either.
 			for i, key := range other.keys {
 				if key.Op == expr.OpColumn && key.Column == filter.column && side.keys[i].Op == expr.OpColumn && !filter.keepsNull {
-					own = append(own, runtimeFilter{column: side.keys[i].Column, test: filter.test})
+					own = append(own, runtimeFilter{column: side.keys[i].Column, test: filter.test, keys: filter.keys})
 				}
 			}
 		}

@@ -110,6 +110,14 @@ type joinTable struct {
 }
 
 func (b *joinBuilder) finish(s *scope) (*joinTable, error) {
+	var table *joinTable
+	if err := s.abandonable(b.rows.Len, func() (err error) { table, err = b.index(s); return err }); err != nil {
+		return nil, err
+	}
+	return table, nil
+}
+
+func (b *joinBuilder) index(s *scope) (*joinTable, error) {
 	spec, n := b.spec, b.rows.Len
 	keys := b.rows.Columns[:len(spec.keyTypes)]
 	t := &joinTable{spec: spec, keys: keytable.New(spec.keyTypes), len: n, columns: b.rows.Columns[len(keys):]}

@@ -21,6 +21,7 @@ type runtimeFilter struct {
 	keepsNull bool
 	// test is worked out only if the filter reaches a scan.
 	test func() valueTest
+	keys int // from which it is worked out
 }
 
 type valueTest struct {
@@ -57,7 +58,7 @@ const (
 
 // keyFilter keeps the values of a flat column of join keys, apart from NULL, and few others.
 func keyFilter(column expr.ColumnID, keys *vector.Vector) runtimeFilter {
-	return runtimeFilter{column: column, test: sync.OnceValue(func() (test valueTest) {
+	return runtimeFilter{column: column, keys: keys.Len, test: sync.OnceValue(func() (test valueTest) {
 		if keys.Len <= maxDomainPoints {
 			var points []types.Value
 			for row := range keys.Len {

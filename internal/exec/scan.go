@@ -28,7 +28,11 @@ func (s *scope) scan(n *plan.Scan, filters []runtimeFilter) ([]stream, error) {
 		return nil, err
 	}
 	for _, filter := range onColumns(filters, n.Output) {
-		name, test := n.Output[positionOf(filter.column, n.Output)].Name, filter.test()
+		var test valueTest
+		if err := s.abandonable(filter.keys, func() error { test = filter.test(); return nil }); err != nil {
+			return nil, err
+		}
+		name := n.Output[positionOf(filter.column, n.Output)].Name
 		request.Filters = append(slices.Clip(request.Filters), pushdown.Filter{
 			Columns: []string{name}, Domains: map[string]pushdown.Domain{name: test.domain}, Optional: true,
 			NewMatcher: func() (pushdown.Matcher, error) { return test.newMatcher(), nil },
