@@ -139,4 +139,3 @@ func bucketSample(table *scan.Table, sample *syntax.Sample) *scan.BucketSample {
 	}
 	return buckets
 }
-

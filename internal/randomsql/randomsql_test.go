@@ -73,6 +73,9 @@ func someRules(seed uint64) string {
 }
 
 func TestADisagreementIsFoundAndShrunk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes the tables twice")
+	}
 	dir, data := testenv.Embedded(t), randomsql.NewData(0, 1)
 	db := sqltest.Open(t, dir, data.Setup(randomsql.Hive)...)
 	for _, statement := range append([]string{"CREATE DATABASE lossy", "USE lossy"}, data.Copy("default", "")...) {
