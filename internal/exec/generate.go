@@ -10,13 +10,14 @@ func (s *scope) generate(n *plan.Generate, filters []runtimeFilter) ([]stream, e
 	columns := n.Input.Columns()
 	input := s.computed(n.Input, onColumns(filters, columns), append(references(columns), n.List))
 	return s.each(input, func(next stream) (stream, error) {
-		g := &generator{node: n, input: next, elements: vector.NewBatch(typesOf(n.Output)...).Columns}
+		g := &generator{scope: s, node: n, input: next, elements: vector.NewBatch(typesOf(n.Output)...).Columns}
 		return g.next, nil
 	})
 }
 
 // generator pairs rows with the elements of the list in their last column.
 type generator struct {
+	scope *scope
 	node  *plan.Generate
 	input stream
 
@@ -35,6 +36,9 @@ func (g *generator) next() (_ *vector.Batch, err error) {
 	for g.rows = g.rows[:0]; len(g.rows) == 0; {
 		if g.batch == nil || g.row == g.batch.Len {
 			if g.batch, err = g.input(); g.batch == nil || err != nil {
+				return nil, err
+			}
+			if err := g.scope.canceled(); err != nil {
 				return nil, err
 			}
 			g.row = 0

@@ -136,6 +136,9 @@ func (s *scope) limit(n *plan.Limit) ([]stream, error) {
 				} else if from < to {
 					return batch.Slice(int(from-before), int(to-from)), nil
 				}
+				if err := s.canceled(); err != nil {
+					return nil, err
+				}
 			}
 			return nil, nil
 		}, nil
