@@ -154,14 +154,15 @@ func (s *Session) countTemporaries(ctx context.Context, names []syntax.TableName
 		if name.Name == "" {
 			continue
 		}
-		switch table, err := own.Catalog.Table(ctx, s.qualified(name)); {
-		case hiveerr.Is(err, hiveerr.NotFound):
-		case err != nil:
+		table, err := own.Catalog.Table(ctx, s.qualified(name))
+		if hiveerr.Is(err, hiveerr.NotFound) {
+			continue
+		}
+		if err == nil && getFiles && table.Kind != catalog.View {
+			err = s.temporaries.RequireOwnFolders(ctx, own, table)
+		}
+		if count++; err != nil {
 			return 0, err
-		case getFiles && table.Kind != catalog.View && !s.temporaries.Holds(table.Storage.Location):
-			return 0, temporary.ErrPermanentFiles(table.Storage.Location)
-		default:
-			count++
 		}
 	}
 	return count, nil

@@ -74,6 +74,10 @@ func TestATemporaryTableOnlyReadsItsLocation(t *testing.T) {
 	db.Fails("CREATE TEMPORARY TABLE u (id INT) LOCATION '"+filepath.ToSlash(dir)+"'", hiveerr.Unsupported, "EXTERNAL")
 	db.Expect("SELECT * FROM t", "1; 2")
 	db.Exec("DROP TABLE t")
+	db.Exec("CREATE TEMPORARY TABLE parts (id INT) PARTITIONED BY (p INT) STORED AS TEXTFILE")
+	db.Exec("ALTER TABLE parts ADD PARTITION (p = 1) LOCATION '" + filepath.ToSlash(dir) + "'")
+	db.Fails("INSERT INTO parts VALUES (3, 1)", hiveerr.Unsupported, "can only read")
+	db.Exec("DROP TABLE parts")
 	_, err := os.Stat(filepath.Join(dir, "rows"))
 	testenv.Must(t, err)
 }

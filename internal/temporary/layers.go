@@ -23,6 +23,24 @@ func (s *Store) Show(view, own, permanent *warehouse.View) (undo func()) {
 // Holds reports whether a path is in the store.
 func (s *Store) Holds(path string) bool { return strings.HasPrefix(path+"/", s.location+"/") }
 
+// RequireOwnFolders refuses a table of the store whose rows could be written outside it.
+func (s *Store) RequireOwnFolders(ctx context.Context, own *warehouse.View, table *catalog.Table) error {
+	if !s.Holds(table.Storage.Location) {
+		return errPermanentFiles(table.Storage.Location)
+	}
+	names, err := own.Catalog.PartitionNames(ctx, table.Name)
+	if err != nil {
+		return err
+	}
+	partitions, err := own.Catalog.Partitions(ctx, table.Name, names)
+	for _, partition := range partitions {
+		if !s.Holds(partition.Storage.Location) {
+			return errPermanentFiles(partition.Storage.Location)
+		}
+	}
+	return err
+}
+
 type bothCatalogs struct {
 	catalog.Catalog
 	own, permanent catalog.Catalog
@@ -110,13 +128,12 @@ func (f *bothFiles) RemoveAll(ctx context.Context, path string) error {
 func (f *bothFiles) changing(change func() error, paths ...string) error {
 	for _, path := range paths {
 		if f.changesOwn && !f.store.Holds(path) {
-			return ErrPermanentFiles(path)
+			return errPermanentFiles(path)
 		}
 	}
 	return change()
 }
 
-// ErrPermanentFiles returns the refusal to change what is at a path through a temporary table.
-func ErrPermanentFiles(path string) error {
+func errPermanentFiles(path string) error {
 	return hiveerr.New(hiveerr.Unsupported, "a temporary table can only read files outside its own folder").InFile(path)
 }
