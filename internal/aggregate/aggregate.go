@@ -19,7 +19,9 @@ type Func struct {
 	Result types.Type
 	// State holds the types of the columns in which partial results move between accumulators.
 	State []types.Type
-	New   func() Accumulator
+	// Distinct says that the caller must give it each value once, as if the call had DISTINCT.
+	Distinct bool
+	New      func() Accumulator
 }
 
 // Accumulator holds one function's state for groups numbered from 0. It is used by one goroutine.

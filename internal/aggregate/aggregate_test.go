@@ -10,8 +10,11 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/aggregate"
+	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/sqltest"
 	"github.com/hivedriver/hive/internal/testenv"
+	"github.com/hivedriver/hive/types"
+	"github.com/hivedriver/hive/vector"
 )
 
 func openWithRows(t *testing.T) sqltest.DB {
@@ -158,7 +161,23 @@ func TestStatisticsOfManyRows(t *testing.T) {
 	db.Expect("SELECT var_pop(0.1D + 0 * n), corr(n, 0.1D + 0 * n) FROM t", "0 NULL")
 }
 
-func TestAPercentileOfFewDistinctValuesTakesLittleMemory(t *testing.T) {
-	db := sqltest.Open(t, testenv.Embedded(t)+"?threads=2&memory_limit=1MB")
-	db.Expect("SELECT median(a.n % 101) FROM "+sqltest.Numbers(1010)+" a, "+sqltest.Numbers(400)+" b", "50")
+func TestAPercentileTakesMemoryForItsDistinctValues(t *testing.T) {
+	const distinct, batches = 5001, 1000
+	f, _, err := aggregate.Resolve("median", []*expr.Expr{expr.Column(1, "x", types.Double)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	median, values := f.New(), vector.New(types.Double)
+	for n := range distinct {
+		values.AppendFloat(float64(n))
+	}
+	median.Grow(1)
+	for range batches {
+		if err := median.Add(aggregate.Groups{Of: make([]uint32, distinct)}, []*vector.Vector{values}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := median.Finish([]uint32{0}, values); err != nil || values.Float(0) != 2500 || median.Size() > distinct*batches {
+		t.Errorf("got %v and %v, from %d bytes", values.Float(0), err, median.Size())
+	}
 }

@@ -1,7 +1,7 @@
 package aggregate
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/keytable"
@@ -13,12 +13,6 @@ func init() {
 	declare("collect_list array_agg", "x", "An array of the values that are not NULL.", collect(false))
 	declare("collect_set", "x", "An array of the distinct values that are not NULL.", collect(true))
 	declare("listagg string_agg", "x[, separator]", "The values that are not NULL as one string, or NULL if there are none.", resolveListagg)
-	declare("approx_count_distinct approx_distinct", "x", "The number of distinct values that are not NULL. It is exact.",
-		func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
-			return collectorFunc(args[0].Type, types.BigInt, true, func(_ *collector, entries []uint32, out *vector.Vector) {
-				out.AppendInt(int64(len(entries)))
-			}), args, nil
-		})
 }
 
 func collect(distinct bool) resolver {
@@ -75,16 +69,22 @@ type collector struct {
 	values   *vector.Vector // by entry
 	counts   []int64        // by entry, if distinct
 	previous []uint32       // by entry: the one before it in its group, plus one
-	last     []uint32       // by group: its last entry, plus one
+	chains   []chain        // by group
 
 	owners, view vector.Vector
 	rows, ids    []uint32
+	present      presence
 }
 
-func (c *collector) Grow(n int) { c.last = extend(c.last, n) }
+type chain struct {
+	last   uint32 // entry, plus one
+	length uint32
+}
+
+func (c *collector) Grow(n int) { c.chains = extend(c.chains, n) }
 
 func (c *collector) Reset() {
-	c.counts, c.previous, c.last = c.counts[:0], c.previous[:0], c.last[:0]
+	c.counts, c.previous, c.chains = c.counts[:0], c.previous[:0], c.chains[:0]
 	c.values.Reset(c.values.Type)
 	if c.distinct != nil {
 		c.distinct.Reset()
@@ -92,7 +92,7 @@ func (c *collector) Reset() {
 }
 
 func (c *collector) Size() int64 {
-	size := int64(8*cap(c.counts) + 4*cap(c.previous) + 4*cap(c.last))
+	size := int64(8*cap(c.counts) + 4*cap(c.previous) + 8*cap(c.chains))
 	if c.distinct != nil {
 		return size + c.distinct.Size()
 	}
@@ -100,13 +100,10 @@ func (c *collector) Size() int64 {
 }
 
 func (c *collector) Add(groups Groups, args []*vector.Vector) error {
-	c.owners.Reset(types.BigInt)
-	c.rows = c.rows[:0]
-	for row, group := range groups.Of {
-		if !args[0].IsNull(row) {
-			c.owners.AppendInt(int64(group))
-			c.rows = append(c.rows, uint32(row))
-		}
+	c.rows = append(c.rows[:0], c.present.all(groups.Of, args[0])...)
+	c.owners.Allocate(types.BigInt, len(c.rows))
+	for i, row := range c.rows {
+		c.owners.Ints[i] = int64(groups.Of[row])
 	}
 	c.add(args[0], func(uint32) int64 { return 1 })
 	return nil
@@ -131,19 +128,45 @@ func (c *collector) add(values *vector.Vector, count func(row uint32) int64) {
 	if c.distinct != nil {
 		owners = c.distinct.Keys()[0].Ints[len(c.previous):]
 	}
-	for _, group := range owners {
-		c.previous = append(c.previous, c.last[group])
-		c.last[group] = uint32(len(c.previous))
+	entry := len(c.previous)
+	c.previous = extend(c.previous, entry+len(owners))
+	for i, group := range owners {
+		c.previous[entry+i] = c.chains[group].last
+		c.chains[group] = chain{uint32(entry + i + 1), c.chains[group].length + 1}
 	}
 }
 
-func (c *collector) entriesOf(group uint32, entries []uint32) []uint32 {
-	entries = entries[:0]
-	for entry := c.last[group]; entry != 0; entry = c.previous[entry-1] {
-		entries = append(entries, entry-1)
+// chainsAtOnce is how many chains are walked in step, so that their waits for memory overlap.
+const chainsAtOnce = 16
+
+// entriesOf yields the entries of each group in turn, with its position in groups.
+func (c *collector) entriesOf(groups []uint32) iter.Seq2[int, []uint32] {
+	return func(yield func(int, []uint32) bool) {
+		var lists [chainsAtOnce][]uint32
+		for first := 0; first < len(groups); first += chainsAtOnce {
+			some := groups[first:min(first+chainsAtOnce, len(groups))]
+			var rests [chainsAtOnce]chain
+			var longest uint32
+			for i, group := range some {
+				rests[i] = c.chains[group]
+				lists[i], longest = vector.Resize(lists[i], int(rests[i].length)), max(longest, rests[i].length)
+			}
+			for range longest {
+				for i := range some {
+					if rest := &rests[i]; rest.length > 0 {
+						entry := rest.last - 1
+						*rest = chain{c.previous[entry], rest.length - 1}
+						lists[i][rest.length] = entry
+					}
+				}
+			}
+			for i := range some {
+				if !yield(first+i, lists[i]) {
+					return
+				}
+			}
+		}
 	}
-	slices.Reverse(entries)
-	return entries
 }
 
 func (c *collector) appendList(entries []uint32, out *vector.Vector) {
@@ -158,9 +181,7 @@ func (c *collector) Save(groups []uint32, state []*vector.Vector) {
 	values, counts := state[0], state[1]
 	values.Reset(c.state[0])
 	counts.Reset(c.state[1])
-	var entries []uint32
-	for _, group := range groups {
-		entries = c.entriesOf(group, entries)
+	for _, entries := range c.entriesOf(groups) {
 		start := counts.Children[0].Len
 		c.appendList(entries, values)
 		for i := 0; c.distinct != nil && i < len(entries); i++ {
@@ -206,9 +227,7 @@ func combineSaved(a Accumulator, stateTypes []types.Type, into, from []uint32) e
 
 func (c *collector) Finish(groups []uint32, out *vector.Vector) error {
 	out.Reset(c.result)
-	var entries []uint32
-	for _, group := range groups {
-		entries = c.entriesOf(group, entries)
+	for _, entries := range c.entriesOf(groups) {
 		c.finish(c, entries, out)
 	}
 	return nil

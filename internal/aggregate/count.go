@@ -8,6 +8,12 @@ import (
 
 func init() {
 	declare("count", "[x, ...]", "The number of rows in which no argument is NULL; `count(*)` counts them all.", resolveCount)
+	declare("approx_count_distinct approx_distinct", "x", "The number of distinct values that are not NULL. It is exact.",
+		func(args []*expr.Expr) (*Func, []*expr.Expr, error) {
+			f, args, err := resolveCount(args)
+			f.Distinct = true
+			return f, args, err
+		})
 	declare("regr_count", "y, x", "The number of pairs without a NULL.", resolveCount)
 	declare("count_if", "condition", "The number of rows for which the condition is true.",
 		func(args []*expr.Expr) (*Func, []*expr.Expr, error) {

@@ -46,7 +46,7 @@ func ResolveOrdered(name string, args []*expr.Expr, keys []SortKey) (*Func, []*e
 		return definition.resolved([]*expr.Expr{keys[0].Expr, args[0]})
 	}
 	f, args, err := Resolve(name, args)
-	if keys == nil || err != nil || len(args) == 0 {
+	if keys == nil || err != nil || len(args) == 0 || f.Distinct {
 		return f, args, err
 	}
 	if name == "collect_set" { // the caller makes the values distinct, as a set would not keep their order
@@ -88,10 +88,8 @@ func (s *sorted) Add(groups Groups, args []*vector.Vector) error {
 func (s *sorted) Finish(groups []uint32, out *vector.Vector) error {
 	inner, all := s.inner.New(), &vector.Batch{Columns: s.values.Children}
 	inner.Grow(len(groups))
-	var entries []uint32
 	var args vector.Batch
-	for i, group := range groups {
-		entries = s.entriesOf(group, entries)
+	for i, entries := range s.entriesOf(groups) {
 		slices.SortStableFunc(entries, func(a, b uint32) int { return order.Compare(s.keys, all, int(a), all, int(b)) })
 		for rows := range slices.Chunk(entries, vector.BatchSize) {
 			args.Select(&vector.Batch{Columns: all.Columns[:s.width]}, rows)

@@ -109,7 +109,7 @@ func (s *scope) aggregateOf(call *syntax.Call) plan.AggregateCall {
 		fail(call.At, hiveerr.Invalid, "distinct values of %s can be ordered only by themselves", call.Name)
 	}
 	bound := s.orderedCall(call.Name, call.At, keys, args)
-	bound.Distinct = distinct
+	bound.Distinct = distinct || bound.Func.Distinct
 	var filters []*expr.Expr
 	if call.Filter != nil {
 		filters = append(filters, s.condition(call.Filter))

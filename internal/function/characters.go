@@ -3,13 +3,12 @@ package function
 import (
 	"encoding/binary"
 	"math/bits"
-	"unicode/utf8"
 
 	"github.com/hivedriver/hive/internal/cast"
 	"github.com/hivedriver/hive/internal/loops"
 )
 
-// The loops of this file take eight bytes at a time.
+// The loops of this file take eight bytes or more at a time.
 const (
 	eachByte = 0x0101010101010101
 	highBits = 0x80 * eachByte
@@ -38,19 +37,15 @@ func isASCII(text string) bool {
 }
 
 // charCount counts the bytes that do not continue a character, as cast.CharOffset does.
-func charCount(text string) int {
-	n := len(text)
-	if isASCII(text) {
-		return n
+func charCount(text string) int { return charCountOf(text, len(text)) }
+
+// charCountOf is charCount for the first n bytes of text, and quicker if that goes on.
+func charCountOf(text string, n int) int {
+	count := n
+	for at := 0; at < n; at += loops.MarkedBytes {
+		count -= bits.OnesCount64(loops.Marks(text[at:], n-at, 0xc0, 0x80))
 	}
-	for ; len(text) >= 8; text = text[8:] {
-		word := firstWord(text)
-		n -= bits.OnesCount64(word &^ (word << 1) & highBits)
-	}
-	for i := range len(text) {
-		n -= loops.Bit(!utf8.RuneStart(text[i]))
-	}
-	return n
+	return count
 }
 
 // charOffset is cast.CharOffset, but quicker where the text starts with ASCII.
@@ -59,23 +54,6 @@ func charOffset(text string, n int) int {
 		return n
 	}
 	return cast.CharOffset(text, n)
-}
-
-// positionsOf has bit i set if byte i of text, which has at most 64, is c.
-func positionsOf(text string, c byte) (found uint64) {
-	if len(text) < 8 {
-		for i := range len(text) {
-			found |= uint64(loops.Bit(text[i] == c)) << i
-		}
-		return found
-	}
-	for next := 0; next < len(text); next += 8 {
-		at := min(next, len(text)-8)
-		differences := firstWord(text[at:]) ^ uint64(c)*eachByte
-		same := highBits &^ (differences&^highBits + 0x7f*eachByte | differences)
-		found |= same * 0x0002040810204081 >> 56 << (at & 63) // the product gathers the high bits in its top byte
-	}
-	return found
 }
 
 // flipCase changes the case of the 26 letters from first on, in ASCII text.

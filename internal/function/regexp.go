@@ -7,6 +7,7 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/javaregexp"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -110,18 +111,18 @@ func splitText(r *row, re *javaregexp.Regexp) {
 	r.setList(start)
 }
 
-// splitAtByte finds the separators of a stretch without a branch, as parts are short and of any length.
+// splitAtByte finds many separators at once, as parts are short and of any length.
 func splitAtByte(r *row, separator byte) {
-	const stretch = 64
-	text, parts, base, from := r.text(0), r.out.Children[0], r.args[0].Spans[r.i].Start, uint32(0)
-	for at := 0; at < len(text); at += stretch {
-		for found := positionsOf(text[at:min(at+stretch, len(text))], separator); found != 0; found &= found - 1 {
+	text, n := r.onward(0)
+	parts, base, from := r.out.Children[0], r.args[0].Spans[r.i].Start, uint32(0)
+	for at := 0; at < n; at += loops.MarkedBytes {
+		for found := loops.Marks(text[at:], n-at, 0xff, separator); found != 0; found &= found - 1 {
 			end := uint32(at + bits.TrailingZeros64(found))
 			parts.Spans, from = append(parts.Spans, vector.Span{Start: base + from, Len: end - from}), end+1
 		}
 	}
 	parts.Len = len(parts.Spans)
-	r.appendPart(int(from), len(text))
+	r.appendPart(int(from), n)
 }
 
 // split visits where the parts start and end, as Java makes them, with the empty ones at the end. A limit below 1 is none.

@@ -22,7 +22,7 @@ func stringFunctions() []declaration {
 	const text, trimmed, padded = "(text STRING) STRING", "(text STRING, [characters STRING]) STRING", "(text STRING, length INT, [pad STRING]) STRING"
 	byteCount := eachRow(func(r *row) { r.setCount(len(r.text(0))) })
 	return []declaration{
-		{"length char_length character_length len", "(text STRING) INT", "The number of characters, or of bytes in a BINARY.", eachRow(func(r *row) { r.setCount(charCount(r.text(0))) })},
+		{"length char_length character_length len", "(text STRING) INT", "The number of characters, or of bytes in a BINARY.", eachRow(func(r *row) { r.setCount(charCountOf(r.onward(0))) })},
 		{"length char_length character_length len", "(data BINARY) INT", "", byteCount},
 		{"octet_length", "(text STRING) INT", "The number of bytes.", byteCount},
 		{"bit_length", "(text STRING) BIGINT", "The number of bits.", eachRow(func(r *row) { r.setInt(8 * int64(len(r.text(0)))) })},
@@ -38,7 +38,7 @@ func stringFunctions() []declaration {
 		})},
 		{"left", "(text STRING, length INT) STRING", "The first characters.", eachRowWith(slicesFirst, func(r *row) { r.setPart(0, charOffset(r.text(0), int(r.int(1)))) })},
 		{"right", "(text STRING, length INT) STRING", "The last characters.", eachRowWith(slicesFirst, func(r *row) {
-			r.setPart(charOffset(r.text(0), charCount(r.text(0))-int(r.int(1))), len(r.text(0)))
+			r.setPart(charOffset(r.text(0), charCountOf(r.onward(0))-int(r.int(1))), len(r.text(0)))
 		})},
 		{"substring_index", "(text STRING, delimiter STRING, count INT) STRING", "The part before the count-th delimiter, or if count is negative, after that one from the end.", eachRowWith(slicesFirst, substringIndex)},
 		{"split_part", "(text STRING, delimiter STRING, position INT) STRING", "The part at a position from 1, or from the end if negative; '' if there is none.", eachRow(splitPart)},
@@ -166,7 +166,8 @@ func substring(r *row) {
 		}
 	}
 	from, to := substringRange(len(text), start, length)
-	if !isASCII(text[:min(to+1, len(text))]) {
+	onward, _ := r.onward(0)
+	if seen := min(to+1, len(text)); charCountOf(onward, seen) != seen {
 		from, to = cast.CharOffset(text, from), cast.CharOffset(text, to)
 	}
 	r.setPart(from, to)
@@ -255,7 +256,7 @@ func appendRepeated(dst []byte, r *row, text string, count int64) []byte {
 
 func pad(r *row, left bool) {
 	text, length, padding := r.text(0), int(r.int(1)), r.textOr(2, " ")
-	missing, unit := length-charCount(text), charCount(padding)
+	missing, unit := length-charCountOf(r.onward(0)), charCount(padding)
 	switch {
 	case !r.nullUnless(length >= 0 && (missing <= 0 || unit > 0)):
 	case missing <= 0:
@@ -309,7 +310,7 @@ func locate(r *row, k int, part string, start int) int {
 	if start < 1 || at < 0 || skipped == len(text) && start-1 > charCount(text) {
 		return 0
 	}
-	return start + charCount(text[skipped:skipped+at])
+	return start + charCountOf(onward[skipped:], at)
 }
 
 func findInSet(r *row) {

@@ -5,8 +5,10 @@
 package loops
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
+	"unsafe"
 )
 
 // Bit returns 1 for true and 0 for false, without a branch.
@@ -161,3 +163,24 @@ func Index(text string, n int, needle string) int {
 }
 
 const blockBytes = 32
+
+// MarkedBytes is the most bytes that [Marks] looks at.
+const MarkedBytes = 64
+
+// Marks has bit i set if i is below n, and text[i]&mask is want. It is faster if text goes on for a while after n.
+func Marks(text string, n int, mask, want byte) (marks uint64) {
+	if useAVX2 && len(text) >= MarkedBytes {
+		return marksAVX2(unsafe.StringData(text), mask, want) & (1<<uint(n) - 1)
+	}
+	const eachByte, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	i, part := 0, unsafe.Slice(unsafe.StringData(text), len(text))[:min(n, MarkedBytes)]
+	for ; i+8 <= len(part); i += 8 {
+		differences := binary.LittleEndian.Uint64(part[i:])&(uint64(mask)*eachByte) ^ uint64(want)*eachByte
+		same := ^(differences&lowBits + lowBits | differences | lowBits)
+		marks |= same * 0x0002040810204081 >> 56 << i // the product gathers the high bits in its top byte
+	}
+	for ; i < len(part); i++ {
+		marks |= uint64(Bit(part[i]&mask == want)) << i
+	}
+	return marks
+}

@@ -104,3 +104,8 @@ func mulAVX2(out, a, b *int64, n int) (done int)
 //
 //go:noescape
 func indexPair(text string, gap int, first, last byte) int
+
+// marksAVX2 reads MarkedBytes of text.
+//
+//go:noescape
+func marksAVX2(text *byte, mask, want byte) uint64

@@ -14,3 +14,4 @@ func addBlocks(_, _, _ []int64) (done int, ok bool) { return 0, true }
 func subBlocks(_, _, _ []int64) (done int, ok bool) { return 0, true }
 func mulBlocks(_, _, _ []int64) (done int)          { return 0 }
 func indexPair(text string, _ int, _, _ byte) int   { return len(text) }
+func marksAVX2(_ *byte, _, _ byte) uint64           { return 0 }

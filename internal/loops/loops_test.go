@@ -94,3 +94,19 @@ func TestIndex(t *testing.T) {
 		}
 	})
 }
+
+func TestMarks(t *testing.T) {
+	bothWays(t, func(t *testing.T, r *rand.Rand) {
+		text := make([]byte, r.IntN(130))
+		for i := range text {
+			text[i] = "\x00\x01,\x7f\x80\xac\xc3\xff"[r.IntN(8)]
+		}
+		n, sought, marks := r.IntN(len(text)+1), [][2]byte{{0xff, ','}, {0xff, 0}, {0xc0, 0x80}}[r.IntN(3)], uint64(0)
+		for _, i := range where(min(n, MarkedBytes), func(i int) bool { return text[i]&sought[0] == sought[1] }) {
+			marks |= 1 << i
+		}
+		if got := Marks(string(text), n, sought[0], sought[1]); got != marks {
+			t.Fatalf("%x in %x: got %b, want %b", sought, text[:n], got, marks)
+		}
+	})
+}
