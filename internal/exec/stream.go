@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/outage"
@@ -30,24 +29,6 @@ type Following struct {
 	began  time.Time
 	opened map[plan.Node]bool
 }
-
-// followed is the state of a [plan.Follow].
-type followed struct {
-	node      *plan.Follow
-	cursor    *scan.Cursor
-	eventTime *expr.Program // nil if no watermark is needed
-
-	pull func() (*vector.Batch, error, bool) // nil between polls
-	stop func()
-	held *vector.Batch // taken from the cursor, for the step that is beginning
-
-	// The watermark catches up with the newest at the end of a poll, so the order of a poll's files makes no row late.
-	newest, watermark types.Value
-	moved             bool // the watermark, since the last step
-}
-
-// shortestStep is how long a step goes on while there are rows.
-const shortestStep = time.Second
 
 // Follow starts a stream, from a [Following.Checkpoint] if that is not nil.
 func (x *Execution) Follow(ctx context.Context, root *plan.Stream, checkpoint []byte) (_ *Following, err error) {
@@ -209,32 +190,6 @@ func (x *Execution) afresh() *Execution {
 	return &Execution{View: view, Env: &env, Workers: x.Workers, BatchSize: x.BatchSize, Lookups: x.Lookups, Freeing: x.Freeing, AfterClose: []func(){view.Close}}
 }
 
-// fetch sets held to the next batch of the poll in progress, if there is one.
-func (t *followed) fetch() (err error) {
-	if t.held != nil || t.pull == nil {
-		return nil
-	}
-	var more bool
-	if t.held, err, more = t.pull(); !more {
-		t.pull = nil
-		t.advanceWatermark()
-	}
-	if t.held == nil || t.eventTime == nil {
-		return err
-	}
-	times, err := t.eventTime.Eval(t.held)
-	for row := 0; err == nil && row < t.held.Len; row++ {
-		if !times[0].IsNull(row) && (t.newest.Null || times[0].Int128(row).Compare(t.newest.Int) > 0) {
-			t.newest.Null, t.newest.Int = false, times[0].Int128(row)
-		}
-	}
-	return err
-}
-
-func (t *followed) advanceWatermark() {
-	t.moved, t.watermark = t.moved || t.newest.Compare(t.watermark) != 0, t.newest
-}
-
 // stream opens a [plan.Stream] for a consumer that takes its rows as they come.
 func (s *scope) stream(n *plan.Stream) ([]stream, error) {
 	f, err := s.Follow(s.ctx, n, nil)
@@ -258,81 +213,4 @@ func (s *scope) stream(n *plan.Stream) ([]stream, error) {
 			}
 		}
 	}))}, nil
-}
-
-// mostOpenGroups is the number of groups from which windows are closed without waiting for the end of a poll.
-const mostOpenGroups = 1 << 20
-
-func (s *scope) follow(n *plan.Follow) ([]stream, error) {
-	f := s.following
-	f.opened[n] = true
-	table, crowded := f.table(n), slices.ContainsFunc(f.windows, func(w *openWindows) bool { return w.groups.rows >= mostOpenGroups })
-	var end time.Time
-	ended := false
-	return []stream{func() (batch *vector.Batch, err error) {
-		if end.IsZero() { // what each step does again takes at most a fifth of the time
-			end = time.Now().Add(max(shortestStep, 4*time.Since(f.began)))
-		}
-		if ended = ended || table.held == nil && time.Now().After(end); ended {
-			if crowded {
-				table.advanceWatermark()
-			}
-			return nil, nil
-		}
-		err = table.fetch()
-		batch, table.held = table.held, nil
-		return batch, err
-	}}, nil
-}
-
-// bounded reads all of its input before it gives a row, so that it can start again after an outage.
-func (s *scope) bounded(n *plan.Bounded) ([]stream, error) {
-	if n.Once && s.following.stepped {
-		return nil, nil
-	}
-	var rows *store
-	err := s.patiently(func() error {
-		x := s.afresh()
-		defer x.Close()
-		if rows != nil {
-			rows.release()
-		}
-		rows = s.newStore(typesOf(n.Columns()))
-		if err := checkDefinitions(s.ctx, x, n.Input); err != nil {
-			return err
-		}
-		return x.Run(s.ctx, n.Input, func() (Sink, error) { return rows.Add, nil })
-	})
-	if s.onClose(rows.release); err != nil {
-		return nil, err
-	}
-	return rows.open(s)
-}
-
-// checkDefinitions makes sure that the tables of a plan are still what they were when it was made.
-func checkDefinitions(ctx context.Context, x *Execution, root plan.Node) (err error) {
-	plan.Walk(root, func(node plan.Node) {
-		switch n := node.(type) {
-		case *plan.Read:
-			if err == nil {
-				err = checkDefinitions(ctx, x, n.Shared.Root)
-			}
-		case *plan.Scan:
-			then := n.Table.Definition
-			if now, failure := x.View.Catalog.Table(ctx, then.Name); failure != nil {
-				err = failure
-			} else if !overlay.SameTable(now, then) {
-				err = hiveerr.New(hiveerr.Conflict, "table %s was redefined under a streaming query", then.Name)
-			}
-		}
-	})
-	return err
-}
-
-// patiently runs work that can be done again. In a stream, it waits for a server that is down.
-func (s *scope) patiently(work func() error) error {
-	if s.following == nil {
-		return work()
-	}
-	return outage.Retry(s.ctx, work)
 }
