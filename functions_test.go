@@ -21,7 +21,8 @@ func ExampleRegisterFunction() {
 		return sql.Null[string]{V: domain, Valid: found}, nil
 	})
 	domain.Help = "The domain of an email address."
-	if err := hive.RegisterFunction("email_domain", domain); err != nil && !hiveerr.Is(err, hiveerr.AlreadyExists) {
+	err := hive.RegisterFunction("email_domain", domain)
+	if err != nil && !hiveerr.Is(err, hiveerr.AlreadyExists) {
 		log.Fatal(err)
 	}
 

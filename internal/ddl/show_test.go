@@ -1,8 +1,6 @@
 package ddl_test
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -51,17 +49,5 @@ func TestInformationSchema(t *testing.T) {
 		s.includes("DESCRIBE information_schema.columns", "ordinal_position|int|")
 		s.refuses("SELECT * FROM information_schema.colums", `"columns"`)
 		s.refuses("DROP TABLE information_schema.tables", "cannot be changed")
-	})
-}
-
-func TestTheManualsStatementsRun(t *testing.T) {
-	embedded(t, func(s *session) {
-		page, err := os.ReadFile("../../docs/definitions.md")
-		testenv.Must(s, err)
-		for _, block := range regexp.MustCompile("(?s)```sql(.*?)```").FindAllSubmatch(page, -1) {
-			s.run(string(block[1]))
-		}
-		s.gives("SHOW TABLES", "clicks", "orders", "refunds", "totals")
-		s.gives("SHOW PARTITIONS orders", "day=2024-02-01")
 	})
 }

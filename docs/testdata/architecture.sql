@@ -1,0 +1,2 @@
+CREATE TABLE products (id INT, name STRING);
+CREATE TABLE sales (product INT, amount DECIMAL(10,2)) PARTITIONED BY (day DATE);

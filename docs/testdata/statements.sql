@@ -1,0 +1,1 @@
+CREATE TABLE visits (id INT, pages ARRAY<STRING>) PARTITIONED BY (day DATE);
