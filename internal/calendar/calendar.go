@@ -22,7 +22,8 @@ func Days(year, month, day int) int64 {
 func Date(days int64) (year, month, day int) {
 	quarters := 4*uint64(days+shiftDays) + 3
 	centuries, rest := quarters/daysPerEra, quarters%daysPerEra|3
-	return toJanuary(100*centuries+rest/1461, rest%1461/4)
+	years := 2939745 * rest // in its high half; this is 2^32 / 1461, so the low half is the part of a year
+	return toJanuary(100*centuries+years>>32, uint64(uint32(years)/(4*2939745)))
 }
 
 func fromMarch(year, month, day int) (years uint64, dayOfYear int64) {
@@ -33,7 +34,7 @@ func fromMarch(year, month, day int) (years uint64, dayOfYear int64) {
 
 func toJanuary(years, dayOfYear uint64) (year, month, day int) {
 	scaled := 2141*dayOfYear + 197913
-	year, month, day = int(int64(years)-shiftYears), int(scaled>>16), int(scaled&0xffff/2141)+1
+	year, month, day = int(int64(years)-shiftYears), int(scaled>>16), int(uint16(scaled)/2141)+1
 	early := (12 - month) >> 31
 	return year - early, month - 12&early, day
 }

@@ -14,6 +14,9 @@ import (
 
 const letters = "GyYMLwWDdFEuaHkKhmsSzZX"
 
+// commonLetters stand for the numbers that are worked out for every time.
+const commonLetters = "yMdHms"
+
 // Pattern is a compiled pattern. It is safe for concurrent use.
 type Pattern struct {
 	fields       []field
@@ -25,12 +28,17 @@ type field struct {
 	letter   byte
 	width    int
 	isNumber bool
+	part     int // its position in commonLetters, or -1
 	text     string
 }
 
 func newField(letter byte, width int) field {
 	isNumber := strings.IndexByte("yYwWDdFuHkKhmsS", letter) >= 0 || (letter == 'M' || letter == 'L') && width < 3
-	return field{letter: letter, width: width, isNumber: isNumber}
+	part := strings.IndexByte(commonLetters, letter)
+	if letter == 'y' && width == 2 {
+		part = -1
+	}
+	return field{letter: letter, width: width, isNumber: isNumber, part: part}
 }
 
 // Compile reads a pattern such as "yyyy-MM-dd'T'HH:mm".
@@ -82,24 +90,25 @@ func (p *Pattern) append(dst []byte, wall, nanos, instant int64, zone *calendar.
 	m := moment{nanos: nanos}
 	m.days, m.second = calendar.SplitDay(wall)
 	m.year, m.month, m.day = calendar.Date(m.days)
+	second := uint32(m.second)
+	parts := [len(commonLetters)]int64{int64(m.year), int64(m.month), int64(m.day), int64(second / 3600), int64(second / 60 % 60), int64(second % 60)}
 	for i := range p.fields {
-		f := &p.fields[i]
-		if f.isNumber {
-			dst = cast.AppendPadded(dst, m.number(f), f.width)
-			continue
-		}
-		switch f.letter {
-		case 0:
+		switch f := &p.fields[i]; {
+		case f.letter == 0:
 			dst = append(dst, f.text[0])
-		case 'G':
+		case f.isNumber && f.part >= 0:
+			dst = cast.AppendPadded(dst, parts[f.part], f.width)
+		case f.isNumber:
+			dst = cast.AppendPadded(dst, m.number(f), f.width)
+		case f.letter == 'G':
 			dst = append(dst, "AD"...)
-		case 'a':
+		case f.letter == 'a':
 			dst = append(dst, halves[m.second/(12*3600)]...)
-		case 'E':
+		case f.letter == 'E':
 			dst = appendName(dst, weekdays[Weekday(m.days)], f.width)
-		case 'z':
+		case f.letter == 'z':
 			dst = appendZoneName(dst, instant, zone)
-		case 'Z', 'X':
+		case f.letter == 'Z', f.letter == 'X':
 			dst = appendOffset(dst, zone.Offset(instant), *f)
 		default:
 			dst = appendName(dst, months[m.month-1], f.width)
@@ -132,10 +141,8 @@ func (m *moment) number(f *field) int64 {
 			year %= 100
 		}
 		return int64(year)
-	case 'M', 'L':
+	case 'L':
 		return int64(m.month)
-	case 'd':
-		return int64(m.day)
 	case 'w':
 		year, _, _ := calendar.Date(m.saturday())
 		return (m.saturday()-calendar.Days(year, 1, 1))/7 + 1
@@ -147,18 +154,12 @@ func (m *moment) number(f *field) int64 {
 		return int64(m.day+6) / 7
 	case 'u':
 		return Weekday(m.days-1) + 1
-	case 'H':
-		return hour
 	case 'k':
 		return (hour+23)%24 + 1
 	case 'K':
 		return hour % 12
 	case 'h':
 		return (hour+11)%12 + 1
-	case 'm':
-		return m.second / 60 % 60
-	case 's':
-		return m.second % 60
 	}
 	return m.nanos / 1e6
 }

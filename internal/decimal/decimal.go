@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/hivedriver/hive/types"
 )
@@ -115,15 +116,20 @@ func AddDigits(out, values []int64, digits int) bool {
 // DropDigits sets out to values without their last digits, at most [MaxNarrowDigits] of them.
 func DropDigits(out, values []int64, digits int, rounding Rounding) {
 	divisor := NarrowPow10(digits)
-	if rounding != HalfUp {
+	if rounding != HalfUp || digits == 0 {
 		for i, n := range values {
 			out[i] = roundedQuotient(n, divisor, rounding)
 		}
 		return
 	}
+	// Halving both sides leaves 63 bits, for which a product with a reciprocal of 64 is the exact quotient.
+	half := uint64(divisor / 2)
+	shift := uint(bits.Len64(half)-1) & 63
+	reciprocal, _ := bits.Div64(1<<shift, 0, half)
 	for i, n := range values { // without branches, which the digits would make unpredictable
 		sign := n >> 63
-		out[i] = int64((uint64(n^sign-sign)+uint64(divisor/2))/uint64(divisor)) ^ sign - sign
+		quotient, _ := bits.Mul64((uint64(n^sign-sign)+half)>>1, reciprocal+1)
+		out[i] = int64(quotient>>shift) ^ sign - sign
 	}
 }
 

@@ -1,6 +1,7 @@
 package decimal_test
 
 import (
+	"math"
 	"math/big"
 	"math/rand/v2"
 	"strconv"
@@ -85,6 +86,19 @@ func TestArithmeticAgreesWithBig(t *testing.T) {
 		whole := new(big.Rat).SetInt(new(big.Int).Quo(quotient.Num(), quotient.Denom()))
 		x, ok = decimal.Mod(a.x, a.scale, b.x, b.scale, scale)
 		check(t, "mod", x, ok, scale, whole.Sub(a.exact, whole.Mul(whole, b.exact)))
+	}
+}
+
+func TestDropDigitsAtItsEdges(t *testing.T) {
+	for digits := 1; digits <= decimal.MaxNarrowDigits; digits++ {
+		unit := decimal.NarrowPow10(digits)
+		lastTie := (math.MaxInt64-unit/2)/unit*unit + unit/2
+		values := []int64{math.MinInt64, math.MaxInt64, lastTie, lastTie - 1, -lastTie, unit / 2, unit/2 - 1, 0}
+		got := make([]int64, len(values))
+		decimal.DropDigits(got, values, digits, decimal.HalfUp)
+		for i, n := range values {
+			check(t, "drop digits", types.Widen(got[i]), true, 0, big.NewRat(n, unit))
+		}
 	}
 }
 

@@ -88,7 +88,7 @@ type jsonStep struct {
 }
 
 // parseJSONPath returns nil for a bad path.
-func parseJSONPath(path string) (steps []jsonStep, _ error) {
+func parseJSONPath(path string) (steps []jsonStep) {
 	for i, part := range strings.Split(path, ".") {
 		key, _, _ := strings.Cut(part, "[")
 		step := jsonStep{key: key}
@@ -99,21 +99,30 @@ func parseJSONPath(path string) (steps []jsonStep, _ error) {
 			text, after, closed := strings.Cut(rest[1:], "]")
 			index, err := strconv.ParseUint(text, 10, 31)
 			if rest[0] != '[' || !closed || err != nil && text != "*" {
-				return nil, nil
+				return nil
 			}
 			step.indexes, rest = append(step.indexes, int(index)-loops.Bit(text == "*")), after
 		}
 		if key == "" && (i > 1 || step.indexes == nil) || i == 0 && key != "$" {
-			return nil, nil
+			return nil
 		}
 		steps = append(steps, step)
+	}
+	return steps
+}
+
+func (j *jsonReader) compile(path string) ([]jsonStep, error) {
+	steps := parseJSONPath(path)
+	j.ahead = j.ahead[:0]
+	for i := 1; i < len(steps)-1 && i <= maxAhead; i++ {
+		j.ahead = append(j.ahead, steps[i].key)
 	}
 	return steps, nil
 }
 
 // getObject follows Hive: a key of an array gathers that key of each element, and indexes that find several values make an array.
 func (j *jsonReader) getObject(r *row) {
-	steps, _ := j.path.get(r.text(1), parseJSONPath)
+	steps, _ := j.path.get(r.text(1), j.compile)
 	j.found = append(j.found[:0], j.parse(r))
 	if len(steps) > 1 && steps[0].indexes == nil && steps[1].key != "" && j.opener(j.found[0]) == '[' {
 		steps = nil // only an array within the document is gathered

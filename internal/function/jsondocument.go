@@ -18,12 +18,21 @@ type jsonValue struct{ start, end int }
 // jsonItem is a member of an object, or with no key, an element of an array.
 type jsonItem struct{ key, value jsonValue }
 
+// jsonSplit is the items of the array or object that starts at a position, which is -1 if there is none.
+type jsonSplit struct {
+	start int
+	items []jsonItem
+}
+
+const maxAhead = 3
+
 // jsonDocument finds the values of one row's JSON.
 type jsonDocument struct {
 	text    []byte
 	scanned []byte // the text, padded, and with spaces for control characters if it has any
-	split   int    // where the value starts whose items these are
-	items   []jsonItem
+	// ahead holds keys, each within the last, whose objects will be wanted. They are split while the document is checked.
+	ahead  []string
+	splits [maxAhead + 1]jsonSplit // the document, or the last value asked for, and then those objects
 
 	cleaned, unescaped []byte
 }
@@ -53,9 +62,12 @@ func (d *jsonDocument) parse(r *row) jsonValue {
 
 func (d *jsonDocument) scan(padded []byte) (_ jsonValue, ok bool) {
 	d.scanned = padded
+	for i := range d.splits {
+		d.splits[i].start = -1
+	}
 	start := jsonscan.SkipSpace(padded, 0)
 	if opener := jsonscan.ByteAt(padded, start); opener == '{' || opener == '[' {
-		if end := d.splitAt(start); end < jsonscan.Malformed {
+		if end := d.splitAt(start, 0, d.ahead); end < jsonscan.Malformed {
 			return jsonValue{start, end}, true
 		}
 	}
@@ -63,8 +75,8 @@ func (d *jsonDocument) scan(padded []byte) (_ jsonValue, ok bool) {
 }
 
 // splitAt checks an array or object, keeps its items, and returns where it ends.
-func (d *jsonDocument) splitAt(start int) int {
-	text, items := d.scanned, d.items[:0]
+func (d *jsonDocument) splitAt(start, depth int, ahead []string) int {
+	text, items := d.scanned, d.splits[depth].items[:0]
 	at, more := jsonscan.Enter(text, start)
 	for opener := text[start]; more; {
 		var key jsonValue
@@ -72,20 +84,28 @@ func (d *jsonDocument) splitAt(start int) int {
 			key = jsonValue{at, jsonscan.SkipString(text, at)}
 			at = jsonscan.SkipColon(text, key.end)
 		}
-		end := jsonscan.SkipValue(text, at, 1)
+		var end int
+		if jsonscan.ByteAt(text, at) == '{' && opener == '{' && len(ahead) > 0 && string(text[key.start+1:key.end-1]) == ahead[0] {
+			end = d.splitAt(at, depth+1, ahead[1:])
+		} else {
+			end = jsonscan.SkipValue(text, at, depth+1)
+		}
 		items = append(items, jsonItem{key, jsonValue{at, end}})
 		at, more = jsonscan.Advance(text, end, opener)
 	}
-	d.split, d.items = start, items
+	d.splits[depth] = jsonSplit{start, items}
 	return at
 }
 
 // itemsOf takes an array or object. The result is valid until the next call.
 func (d *jsonDocument) itemsOf(value jsonValue) []jsonItem {
-	if d.split != value.start {
-		d.splitAt(value.start)
+	for i := range d.splits {
+		if d.splits[i].start == value.start {
+			return d.splits[i].items
+		}
 	}
-	return d.items
+	d.splitAt(value.start, 0, nil)
+	return d.splits[0].items
 }
 
 // opener returns a value's first byte, which for a missing one is that of null.

@@ -114,15 +114,15 @@ func splitText(r *row, re *javaregexp.Regexp) {
 // splitAtByte finds many separators at once, as parts are short and of any length.
 func splitAtByte(r *row, separator byte) {
 	text, n := r.onward(0)
-	parts, base, from := r.out.Children[0], r.args[0].Spans[r.i].Start, uint32(0)
+	parts, base := r.out.Children[0], r.args[0].Spans[r.i].Start
+	spans, from := parts.Spans, base
 	for at := 0; at < n; at += loops.MarkedBytes {
 		for found := loops.Marks(text[at:], n-at, 0xff, separator); found != 0; found &= found - 1 {
-			end := uint32(at + bits.TrailingZeros64(found))
-			parts.Spans, from = append(parts.Spans, vector.Span{Start: base + from, Len: end - from}), end+1
+			end := base + uint32(at+bits.TrailingZeros64(found))
+			spans, from = append(spans, vector.Span{Start: from, Len: end - from}), end+1
 		}
 	}
-	parts.Len = len(parts.Spans)
-	r.appendPart(int(from), n)
+	parts.Spans, parts.Len = append(spans, vector.Span{Start: from, Len: base + uint32(n) - from}), len(spans)+1
 }
 
 // split visits where the parts start and end, as Java makes them, with the empty ones at the end. A limit below 1 is none.

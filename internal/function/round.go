@@ -15,7 +15,8 @@ func rounder(rounding decimal.Rounding) builder {
 		t := c.args[0].Type
 		switch c.result = t; {
 		case t.IsFloating():
-			return c.rows(plain, func(r *row) { r.setFloat(roundFloat(r.float(0), cast.FloatBits(t), int(r.intOr(1, 0)), rounding)) })
+			bitSize := cast.FloatBits(t)
+			return c.rows(plain, func(r *row) { r.setFloat(roundFloat(r.float(0), bitSize, int(r.intOr(1, 0)), rounding)) })
 		case t.Kind == types.KindDecimal:
 			places, known := types.Value{}, true
 			if len(c.args) > 1 {
