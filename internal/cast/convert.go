@@ -1,9 +1,7 @@
 package cast
 
 import (
-	"bytes"
 	"math"
-	"math/bits"
 
 	"github.com/hivedriver/hive/internal/calendar"
 	"github.com/hivedriver/hive/internal/decimal"
@@ -58,55 +56,6 @@ func Day(timestamp types.Int128) int64 {
 	seconds, _ := types.SplitSeconds(timestamp)
 	day, _ := calendar.SplitDay(seconds)
 	return day
-}
-
-// Range returns the least and greatest value of a type of the integer layout.
-func Range(t types.Type) (least, greatest types.Int128) {
-	one := types.Widen(1)
-	switch t.Kind {
-	case types.KindVoid, types.KindBoolean:
-		return types.Int128{}, one
-	case types.KindDecimal:
-		greatest = decimal.Pow10(int(t.Precision)).Sub(one)
-		return greatest.Neg(), greatest
-	case types.KindDate:
-		return types.Widen(types.MinDate), types.Widen(types.MaxDate)
-	case types.KindTimestamp:
-		return Midnight(types.MinDate), Midnight(types.MaxDate + 1).Sub(one)
-	case types.KindIntervalDayTime:
-		return Midnight(math.MinInt32), Midnight(math.MaxInt32)
-	case types.KindIntervalYearMonth:
-		t = types.Int
-	}
-	low, high := t.IntegerRange()
-	return types.Widen(low), types.Widen(high)
-}
-
-// Bounds is a [Range] in a form that is quick to test.
-type Bounds struct{ least, width types.Int128 }
-
-// BoundsOf takes a type of the integer layout.
-func BoundsOf(t types.Type) Bounds {
-	least, greatest := Range(t)
-	return Bounds{least, greatest.Sub(least)}
-}
-
-// Hold reports whether the type can hold x.
-func (b *Bounds) Hold(x types.Int128) bool {
-	x = x.Sub(b.least)
-	_, borrow := bits.Sub64(b.width.Lo, x.Lo, 0)
-	_, borrow = bits.Sub64(uint64(b.width.Hi), uint64(x.Hi), borrow)
-	return borrow == 0
-}
-
-// NarrowRange is [Range] cut to 64 bits.
-func NarrowRange(t types.Type) (least, greatest int64) {
-	low, high := Range(t)
-	least, fits := low.Int64()
-	if greatest = int64(high.Lo); !fits {
-		return math.MinInt64, math.MaxInt64
-	}
-	return least, greatest
 }
 
 // toIntegers converts row by row, and checks the range of the result's type.
@@ -260,100 +209,6 @@ func narrowFloats(v *vector.Vector, mode Mode) {
 		v.Floats[i] = float64(float32(f))
 		if mode == Strict && math.IsInf(v.Floats[i], 0) && !math.IsInf(f, 0) {
 			v.SetNull(i)
-		}
-	}
-}
-
-func fromText(to types.Type, mode Mode) conversion {
-	var parse func(text []byte) (types.Int128, bool)
-	switch to.Kind {
-	case types.KindFloat, types.KindDouble:
-		return textToFloat(to, mode)
-	case types.KindBoolean:
-		parse = func(text []byte) (types.Int128, bool) {
-			b, ok := ParseBoolean(text)
-			return types.BoolValue(b).Int, ok
-		}
-	case types.KindTinyInt, types.KindSmallInt, types.KindInt, types.KindBigInt:
-		parse = widened(func(text []byte) (int64, bool) {
-			text = trim(text)
-			n, ok := ParseInteger(text)
-			return n, ok && (mode == Lenient || isWhole(text))
-		})
-	case types.KindDecimal:
-		parse = func(text []byte) (types.Int128, bool) { return ParseDecimal(text, to) }
-	case types.KindDate:
-		if parse = widened(parseWholeDay); mode == Lenient {
-			parse = widened(parseLeadingDate)
-		}
-	case types.KindTimestamp:
-		parse = ParseTimestamp
-	case types.KindIntervalYearMonth:
-		parse = widened(parseYearMonth)
-	case types.KindIntervalDayTime:
-		parse = parseDayTime
-	default:
-		return nil
-	}
-	return toIntegers(func(in *vector.Vector, i int) (types.Int128, bool) { return parse(in.Bytes(i)) })
-}
-
-func isWhole(number []byte) bool {
-	_, fraction, _ := bytes.Cut(number, []byte("."))
-	return len(bytes.TrimRight(fraction, "0")) == 0
-}
-
-func widened(parse func([]byte) (int64, bool)) func([]byte) (types.Int128, bool) {
-	return func(text []byte) (types.Int128, bool) {
-		n, ok := parse(text)
-		return types.Widen(n), ok
-	}
-}
-
-func textToFloat(to types.Type, mode Mode) conversion {
-	size := FloatBits(to)
-	return func(out, in *vector.Vector) {
-		for i := range out.Floats {
-			f, ok := ParseFloat(in.Bytes(i), size)
-			if out.Floats[i] = f; !ok || mode == Strict && math.IsInf(f, 0) && bytes.ContainsAny(in.Bytes(i), "123456789") {
-				out.SetNull(i)
-			}
-		}
-	}
-}
-
-func toText(from, to types.Type, mode Mode) conversion {
-	return func(out, in *vector.Vector) {
-		switch {
-		case from.Layout() == types.LayoutBytes:
-			out.Borrow(in.Data)
-			copy(out.Spans, in.Spans)
-		case from.Kind == types.KindBoolean:
-			out.Data = append(out.Data, "FALSETRUE"...)
-			for i, n := range in.Ints {
-				out.Spans[i] = [2]vector.Span{{Start: 0, Len: 5}, {Start: 5, Len: 4}}[n&1]
-			}
-		case from.Layout() == types.LayoutInteger:
-			for i := range out.Spans {
-				if !in.IsNull(i) {
-					out.Spans[i] = out.Extend(appendExact(out.Data, &from, in.Int128(i)))
-				}
-			}
-		default:
-			for i := range out.Spans {
-				if !in.IsNull(i) {
-					out.Spans[i] = out.Extend(AppendText(out.Data, in, i))
-				}
-			}
-		}
-		if to.Length == 0 {
-			return
-		}
-		for i := range out.Spans {
-			fitted, whole := FitText(out.Bytes(i), to)
-			if out.Spans[i].Len = uint32(len(fitted)); !whole && mode == Strict {
-				out.SetNull(i)
-			}
 		}
 	}
 }

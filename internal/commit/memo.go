@@ -1,0 +1,57 @@
+package commit
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/hivedriver/hive/storage"
+)
+
+// memo remembers listings, so that what is overwritten is what was read, whatever other engines add meanwhile.
+type memo struct {
+	listing  sync.Mutex
+	listings map[string]*listing
+}
+
+type listing struct {
+	done, absent bool
+	entries      []storage.FileInfo
+}
+
+// folders returns what has been listed so far.
+func (t *memo) folders() map[string]*listing {
+	t.listing.Lock()
+	defer t.listing.Unlock()
+	return maps.Clone(t.listings)
+}
+
+func (t *memo) remembered(base string) (listing, bool) {
+	t.listing.Lock()
+	defer t.listing.Unlock()
+	if known := t.listings[base]; known != nil && known.done {
+		return *known, true
+	}
+	return listing{}, false
+}
+
+// remember keeps the first finished listing of a folder, and returns that.
+func (t *memo) remember(base string, found listing) listing {
+	t.listing.Lock()
+	defer t.listing.Unlock()
+	if known := t.listings[base]; known == nil || !known.done {
+		t.listings[base] = &found
+	}
+	return *t.listings[base]
+}
+
+func (t *tree) listBase(ctx context.Context, base string) (listing, error) {
+	if known := t.remember(base, listing{}); known.done { // from now on, a change to it holds the snapshot back
+		return known, nil
+	}
+	entries, err := t.tx.snapshot.Files().List(ctx, spelt(base))
+	if err != nil && !missing(err) {
+		return listing{}, err
+	}
+	return t.remember(base, listing{done: true, absent: err != nil, entries: entries}), nil
+}
