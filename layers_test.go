@@ -10,9 +10,9 @@ import (
 const module = "github.com/hivedriver/hive"
 
 // layers lists the packages from the top down. One may import those of its own line and of later ones.
-// A name stands for the packages below it too, unless they are listed themselves. Any other is a leaf.
+// A name stands for the packages below it too, unless they are listed themselves.
 var layers = []string{
-	"cmd examples gormhive goosehive migratehive internal/migration",
+	"cmd docs examples gormhive goosehive migratehive internal/migration",
 	".",
 	"internal/engine",
 	"internal/ddl internal/temporary internal/explain internal/hs2",
@@ -27,12 +27,20 @@ var layers = []string{
 	"internal/commit internal/format",
 	"format",
 	"catalog internal/basicstats internal/connect",
-	"pushdown",
+	"pushdown internal/arrowconv internal/govalue internal/datepattern internal/bucket internal/like",
+	"internal/cast internal/keytable internal/order internal/spill internal/lineage internal/paths",
+	"storage internal/wire internal/codec internal/calendar internal/decimal internal/javaregexp internal/jsonscan",
+	"vector options memory trace internal/kerberos internal/cache internal/outage",
+	"types hiveerr internal/remote internal/loops internal/parallel internal/grace internal/suggest",
 }
 
-// forTests are packages that only tests import, and that may therefore import any other.
-var forTests = []string{"internal/testenv", "internal/tabletest", "internal/sqltest", "internal/migration/migrationtest", "internal/wire/wiretest", "internal/format/formattest", "internal/format/hadoop/hadooptest"}
+// forTests are packages that only tests and benchmarks import, and that may therefore import any other.
+var forTests = []string{
+	"internal/testenv", "internal/tabletest", "internal/sqltest", "internal/randomsql", "internal/clustertest",
+	"internal/migration/migrationtest", "internal/wire/wiretest", "internal/format/formattest", "internal/format/hadoop/hadooptest",
+}
 
+// layerOf returns -1 for a package that no layer lists.
 func layerOf(name string) int {
 	for {
 		if i := slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), name) }); i >= 0 {
@@ -40,7 +48,7 @@ func layerOf(name string) int {
 		}
 		slash := strings.LastIndexByte(name, '/')
 		if slash < 0 {
-			return len(layers)
+			return -1
 		}
 		name = name[:slash]
 	}
@@ -59,9 +67,15 @@ func TestEachLayerImportsOnlyThoseBelow(t *testing.T) {
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		names := strings.Fields(line)
 		importer := names[0][1:]
+		if slices.Contains(forTests, importer) {
+			continue
+		}
+		if layerOf(importer) < 0 {
+			t.Errorf("%s is in no layer", importer)
+		}
 		for _, name := range names[1:] {
 			imported, ours := strings.CutPrefix(name, "@")
-			if ours && !slices.Contains(forTests, importer) && (layerOf(imported) < layerOf(importer) || slices.Contains(forTests, imported)) {
+			if ours && (layerOf(imported) < layerOf(importer) || slices.Contains(forTests, imported)) {
 				t.Errorf("%s imports %s", importer, imported)
 			}
 		}

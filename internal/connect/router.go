@@ -2,43 +2,14 @@ package connect
 
 import (
 	"context"
-	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/paths"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/storage/hdfs"
-	"github.com/hivedriver/hive/storage/local"
 )
-
-// Qualify returns the full path that the text of a LOCATION stands for. What it lacks of a scheme and an
-// authority comes from [options.DefaultFS]. A relative path is allowed only for local files, and starts at the working folder.
-func Qualify(settings options.Set, text string) (string, error) {
-	scheme, authority, name := storage.Split(text)
-	defaultScheme, defaultAuthority, _ := storage.Split(options.DefaultFS.Get(settings))
-	if filepath.VolumeName(text) != "" {
-		return local.Path(text)
-	}
-	if scheme = strings.ToLower(scheme); scheme == "" {
-		scheme = strings.ToLower(defaultScheme)
-	}
-	if authority == "" && strings.EqualFold(scheme, defaultScheme) {
-		authority = defaultAuthority
-	}
-	switch {
-	case name == "" || strings.ContainsRune(text, 0):
-		return "", hiveerr.New(hiveerr.Invalid, "%q is not a location", text)
-	case scheme == "" || scheme == "hdfs" && authority == "":
-		return "", hiveerr.New(hiveerr.Config, "location %s names no file system, and option %s does not supply one", text, options.DefaultFS.Key)
-	case name[0] == '/':
-		return scheme + "://" + authority + path.Clean(name), nil
-	case scheme == "file":
-		return local.Path(name)
-	}
-	return "", hiveerr.New(hiveerr.Invalid, "location %s must be an absolute path", text)
-}
 
 // router passes each call to the file system that the path's scheme names.
 type router struct {
@@ -51,7 +22,7 @@ func (r *router) route(path string) (storage.FileSystem, string, error) {
 	scheme, authority, _ := storage.Split(path)
 	if scheme != "file" && (scheme != "hdfs" || authority == "") {
 		var err error
-		if path, err = Qualify(r.settings, path); err != nil {
+		if path, err = paths.Qualify(r.settings, path); err != nil {
 			return nil, "", err
 		}
 		scheme, _, _ = storage.Split(path)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/internal/connect"
 	"github.com/hivedriver/hive/internal/infoschema"
+	"github.com/hivedriver/hive/internal/paths"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/storage"
 )
@@ -18,7 +18,7 @@ func (r *runner) location(written string) (string, error) {
 	if written == "" {
 		return "", nil
 	}
-	return connect.Qualify(r.Options, written)
+	return paths.Qualify(r.Options, written)
 }
 
 // folderOf returns a location without its file system, which has many spellings, and with a final slash.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/hivedriver/hive/hiveerr"
-	"github.com/hivedriver/hive/internal/connect"
 	"github.com/hivedriver/hive/internal/ddl"
+	"github.com/hivedriver/hive/internal/paths"
 	"github.com/hivedriver/hive/internal/syntax"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/storage/local"
@@ -89,5 +89,5 @@ func (s *Session) directoryPath(directory *syntax.Directory) (string, error) {
 	case directory.Local && !strings.EqualFold(scheme, "file"):
 		return "", hiveerr.New(hiveerr.Invalid, "a LOCAL DIRECTORY cannot be on %s", scheme)
 	}
-	return connect.Qualify(s.options, directory.Path)
+	return paths.Qualify(s.options, directory.Path)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/calendar"
-	"github.com/hivedriver/hive/internal/connect"
 	"github.com/hivedriver/hive/internal/format/fetch"
+	"github.com/hivedriver/hive/internal/paths"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/types"
@@ -80,7 +80,7 @@ func statedSchema(ctx context.Context, layout format.Layout) (string, error) {
 }
 
 func readSchema(ctx context.Context, layout format.Layout, url string) ([]byte, error) {
-	path, err := connect.Qualify(layout.Options, url)
+	path, err := paths.Qualify(layout.Options, url)
 	if err != nil {
 		return nil, err
 	}
