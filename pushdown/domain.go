@@ -90,9 +90,6 @@ func (d Domain) Intersect(other Domain) Domain {
 	return both
 }
 
-// IsEmpty reports whether d holds nothing, not even NULL.
-func (d Domain) IsEmpty() bool { return len(d.Ranges) == 0 && !d.Null }
-
 // Points returns d's values apart from NULL, in order, if each of its ranges is a single one.
 func (d Domain) Points() (points []types.Value, ok bool) {
 	for _, r := range d.Ranges {

@@ -167,6 +167,21 @@ func TestPoliciesRunInOrderWithinTheTransaction(t *testing.T) {
 	must(t, err)
 }
 
+func TestABuildersOptionsOverrideTheTables(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		const key = "sink.partition-commit.success-file.name"
+		f.exec(`CREATE TABLE t (id INT) PARTITIONED BY (p INT) TBLPROPERTIES ('` + key + `' = '_TABLE')`)
+		load := func(settings map[string]string) error {
+			return f.load("t", func(b write.Builder) write.Builder { return b.Options(settings) },
+				func(sink *write.Sink) error { return sink.NewWriter().WriteRow(t.Context(), 1, 2) })
+		}
+		testenv.Fails(t, load(map[string]string{key + "e": "_BUILDER"}), hiveerr.Config)
+		must(t, load(map[string]string{key: "_BUILDER"}))
+		_, err := f.Files.Stat(t.Context(), storage.Join(f.Database.Location, "t", "p=2", "_BUILDER"))
+		must(t, err)
+	})
+}
+
 func TestFilesRollAndAreMergedAgain(t *testing.T) {
 	f := embedded(t, "")
 	f.numbers(50_000)

@@ -68,9 +68,6 @@ func (z *Zone) lookUp(instant int64) int64 {
 // Location returns the zone as package time knows it.
 func (z *Zone) Location() *time.Location { return z.location }
 
-// Fixed returns the zone's offset if it has only ever had one.
-func (z *Zone) Fixed() (offset int64, fixed bool) { return z.standard, z.fixed }
-
 // IsUTC reports whether the offset is always 0.
 func (z *Zone) IsUTC() bool { return z.fixed && z.standard == 0 }
 

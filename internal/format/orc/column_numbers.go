@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -19,7 +20,7 @@ func (v *booleanValues) read(c *column, count int, rows rowSet) {
 	v.falses, _ = v.data.read(v.falses, count)
 	ints := vector.Resize(c.out.Ints, count)
 	for i, isFalse := range v.falses {
-		ints[i] = int64(bit(!isFalse))
+		ints[i] = int64(loops.Bit(!isFalse))
 	}
 	c.out.Ints = spread(ints, rows, 0)
 }

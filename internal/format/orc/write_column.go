@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/types"
 	"github.com/hivedriver/hive/vector"
 )
@@ -89,7 +90,7 @@ func (c *columnWriter) write(v *vector.Vector, rows []uint32) {
 		for _, row := range rows {
 			c.present.add(!v.Nulls[row])
 			kept[count] = row
-			count += bit(!v.Nulls[row])
+			count += loops.Bit(!v.Nulls[row])
 		}
 		c.group.hasNull = c.group.hasNull || count < len(rows)
 		c.rows, rows = kept, kept[:count]
