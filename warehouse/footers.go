@@ -20,8 +20,8 @@ type footerKey struct {
 	size, modified int64
 }
 
-// NewFooterCache returns a cache that takes up to a sixteenth of the budget.
-func NewFooterCache(budget *memory.Budget) *FooterCache {
+// newFooterCache returns a cache that takes up to a sixteenth of the budget.
+func newFooterCache(budget *memory.Budget) *FooterCache {
 	return &FooterCache{cache.New[footerKey, format.Metadata](budget, budget.Limit()/16)}
 }
 

@@ -40,7 +40,7 @@ func New(definitions catalog.Catalog, files storage.FileSystem, settings options
 	}
 	budget := memory.NewBudget(limit)
 	return &Warehouse{
-		Options: settings, Memory: budget, Footers: NewFooterCache(budget),
+		Options: settings, Memory: budget, Footers: newFooterCache(budget),
 		catalog: definitions, files: files, log: commit.New(definitions, files, settings),
 	}
 }
