@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/testenv"
@@ -19,11 +20,19 @@ func TestTheLogStaysSmall(t *testing.T) {
 	env := testenv.Open(t, t.TempDir())
 	p := start(t, env)
 	p.run(`CREATE TABLE t (id INT)`)
+	p.watch(func(call string) { // the first pruning is cut short, as it is if the warehouse is closed just then
+		if p.at == 0 && strings.HasPrefix(call, "remove ") && strings.Contains(call, "/journal/") {
+			p.fault, p.at = failOnce, p.calls+1
+		}
+	})
 	for range 300 {
 		tx := p.Warehouse.Begin()
 		must(t, tx.View().Files.MakeDir(t.Context(), storage.Join(env.Database.Location, "made")))
 		must(t, tx.View().Files.Remove(t.Context(), storage.Join(env.Database.Location, "made")))
 		must(t, tx.Commit(t.Context()))
+	}
+	for deadline := time.Now().Add(time.Minute); !p.struck() && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
 	}
 	p.run(`BEGIN; INSERT OVERWRITE t VALUES (1)`) // closing rolls it back
 	p.stop()

@@ -140,8 +140,10 @@ func (l *Log) purge(ctx context.Context, s *session, leaving bool) (again bool, 
 		}
 	}
 	if prune {
-		failures = append(failures, l.pruneJournals(ctx, firstKept, h.stuck.version))
-		l.pruned.Store(h.last.Number - keptJournals)
+		err = l.pruneJournals(ctx, firstKept, h.stuck.version)
+		if failures = append(failures, err); err == nil { // Close, for one, may cut it short
+			l.pruned.Store(h.last.Number - keptJournals)
+		}
 	}
 	return again && len(marks) > 0, errors.Join(failures...)
 }
