@@ -11,14 +11,14 @@ import (
 	"github.com/hivedriver/hive/storage"
 )
 
-// locate sets the hosts of splits, which are given file by file.
+// locate sets the hosts of splits, which are given file by file. Hosts are a hint, so only the context can make it fail.
 func (s *Source) locate(ctx context.Context, files [][]Split) error {
 	return parallel.Each(ctx, options.ListingThreads.Get(s.request.Options), files, func(ctx context.Context, splits []Split) error {
-		blocks, err := s.view.Warehouse.Blocks(ctx, splits[0].File.Path)
-		for i := 0; len(blocks) > 0 && i < len(splits); i++ {
+		blocks, err := guarded(s.table, func() ([]storage.Block, error) { return s.view.Warehouse.Blocks(ctx, splits[0].File.Path) })
+		for i := 0; err == nil && len(blocks) > 0 && i < len(splits); i++ {
 			splits[i].Hosts = hostsOf(blocks, splits[i].Offset, splits[i].Offset+splits[i].Length)
 		}
-		return err
+		return ctx.Err()
 	})
 }
 

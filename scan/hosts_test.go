@@ -2,6 +2,7 @@ package scan_test
 
 import (
 	"context"
+	"io/fs"
 	"testing"
 
 	"github.com/hivedriver/hive/internal/tabletest"
@@ -40,6 +41,26 @@ func TestSplitsNameTheHostsWithMostOfTheirBytesFirst(t *testing.T) {
 	testenv.Equal(t, splitHosts(t, f, scattered{f.Files}, 100), [][]string{{"a", "b"}, {"c", "d", "b"}, {"c", "d"}})
 	f = embedded(t)
 	testenv.Equal(t, splitHosts(t, f, f.Files, 100), [][]string{nil, nil, nil})
+}
+
+// unlocatable fails, or with no error panics, when it is asked for blocks.
+type unlocatable struct {
+	storage.FileSystem
+	err error
+}
+
+func (u unlocatable) Blocks(context.Context, string) ([]storage.Block, error) {
+	if u.err == nil {
+		panic("no such field")
+	}
+	return nil, u.err
+}
+
+func TestSplitsDoWithoutHostsThatCannotBeHad(t *testing.T) {
+	for _, err := range []error{nil, fs.ErrPermission} {
+		f := embedded(t)
+		testenv.Equal(t, splitHosts(t, f, unlocatable{f.Files, err}, 100), [][]string{nil, nil, nil})
+	}
 }
 
 func TestSplitsOnHDFSNameTheDatanode(t *testing.T) {

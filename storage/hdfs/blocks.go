@@ -6,12 +6,14 @@ import (
 	"io"
 	"reflect"
 
+	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/storage"
 )
 
 // Blocks implements [storage.Locator].
 func (f *FileSystem) Blocks(ctx context.Context, location string) (blocks []storage.Block, err error) {
-	err = f.on(ctx, location, func(c *client, name string) error {
+	err = f.on(ctx, location, func(c *client, name string) (err error) {
+		defer hiveerr.Recover(&err) // a program may be built with a version of the library that has other fields
 		file, err := c.Open(name)
 		if err != nil {
 			return err
