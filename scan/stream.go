@@ -49,6 +49,8 @@ type follower struct {
 
 	resumed                       *storedStream // until a poll has met the partitions that it does not name
 	restoredFloor, restoredListed int64
+	// unmet holds the origins that the checkpoint had read but did not name, less those that have been taken for read since.
+	unmet *sketch
 }
 
 func newFollower(s *Source) *follower { return &follower{source: s, partitions: map[string]*watched{}} }

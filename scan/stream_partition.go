@@ -24,9 +24,10 @@ type watched struct {
 	excluded bool // it comes before the stream's start
 
 	// A partition that comes from a checkpoint is restored until it has been listed. All its origins before floor were read.
-	restored bool
-	unnamed  bool // the checkpoint did not name it, so it is new unless it was made before floor
-	floor    int64
+	restored      bool
+	unnamed       bool // the checkpoint did not name it, so it is new unless it was made before floor
+	floor         int64
+	restoredFiles int64
 }
 
 // partialUnit is a unit of which some rows have been given.
@@ -37,6 +38,14 @@ type partialUnit struct {
 }
 
 func newWatched() *watched { return &watched{unread: never, listed: never, floor: never} }
+
+// filesRead returns the number of files that the origins in seen stand for.
+func (w *watched) filesRead() int64 {
+	if w.restored {
+		return w.restoredFiles
+	}
+	return lineage.Files(w.seen)
+}
 
 // readPartition gives the rows of a partition that have not been given.
 func (r *round) readPartition(ctx context.Context, l listing) error {
@@ -120,11 +129,11 @@ func (r *round) unreadUnits(w *watched, partition *Partition, units []lineage.Un
 		}
 	}
 	var seen []lineage.Origin
-	policy, changed := options.RewrittenRows.Get(r.request.Options), w.created
+	policy, changed, folded := options.RewrittenRows.Get(r.request.Options), w.created, w.foldedProgress(units, known)
 	for _, unit := range units {
 		var read progress
 		for _, origin := range unit.Origins {
-			read |= cmp.Or(known[origin.ID], w.presumed(origin))
+			read |= cmp.Or(known[origin.ID], w.presumed(origin, folded))
 		}
 		switch changed = max(changed, unit.Newest()); {
 		case w.partial != nil && w.partial.Unit == unit.ID:
@@ -144,19 +153,53 @@ func (r *round) unreadUnits(w *watched, partition *Partition, units []lineage.Un
 	slices.SortFunc(unread, func(a, b lineage.Unit) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Oldest(), b.Oldest()), a.Pieces[0].Compare(b.Pieces[0]))
 	})
+	for i := 0; w.restored && i < len(units); i++ {
+		for _, origin := range units[i].Origins {
+			if known[origin.ID] == 0 && origin.Folded == 0 && origin.Time < w.floor {
+				r.follower.unmet.add(sketchKey(partition.Name, origin), -1)
+			}
+		}
+	}
 	w.seen, w.partial, w.changed, w.restored, w.unnamed, w.floor = seen, partial, changed, false, false, never
 	return unread, nil
 }
 
-func isFolded(origin lineage.Origin) bool { return origin.Folded }
+func isFolded(origin lineage.Origin) bool { return origin.Folded > 0 }
 
-// presumed tells by its time alone how much of an origin has been read.
-func (w *watched) presumed(origin lineage.Origin) progress {
-	switch {
-	case origin.Time < w.floor, origin.Folded && origin.Time < min(w.listed, w.unread):
+// foldedProgress tells how much can have been read of the files that were folded since the partition was last listed.
+// Their times do not, as a file may have come with an old one; but the files that were read must make up their number.
+func (w *watched) foldedProgress(units []lineage.Unit, known map[uint64]progress) progress {
+	if w.floor != never { // not all that were read are known
 		return allRead
-	case origin.Folded && w.unread != never:
+	}
+	vanished, folded := w.filesRead(), int64(0)
+	for _, unit := range units {
+		for _, origin := range unit.Origins {
+			if known[origin.ID] == allRead {
+				vanished -= origin.Files()
+			} else {
+				folded += origin.Folded
+			}
+		}
+	}
+	switch {
+	case vanished >= folded:
+		return allRead
+	case vanished > 0, w.partial != nil && w.partial.Position > 0:
 		return someRead
 	}
 	return noneRead
+}
+
+// presumed tells by its time how much has been read of an origin that the stream does not know.
+func (w *watched) presumed(origin lineage.Origin, folded progress) progress {
+	switch {
+	case origin.Time < w.floor:
+		return allRead
+	case !isFolded(origin), w.unread == never:
+		return noneRead
+	case origin.Time < min(w.listed, w.unread):
+		return folded
+	}
+	return folded | noneRead
 }

@@ -37,17 +37,30 @@ func (f *follower) poll(ctx context.Context, give func(*vector.Batch) error) (er
 		}
 		return r.choose(ctx)
 	})
+	if err == nil {
+		err = r.readPartitions(ctx, names)
+	}
+	if err == nil {
+		names, err = r.findLate()
+	}
+	if err == nil {
+		err = r.readPartitions(ctx, names)
+	}
+	if err == nil {
+		f.polled = r.began
+	}
+	return err
+}
+
+func (r *round) readPartitions(ctx context.Context, names []string) (err error) {
 	for step := firstFetch; err == nil && len(names) > 0; step = min(4*step, largestFetch) {
 		var listings []listing
 		chunk := names[:min(step, len(names))]
-		listings, err = guarded(f.source.table, func() ([]listing, error) { return r.list(ctx, chunk) })
+		listings, err = guarded(r.table, func() ([]listing, error) { return r.list(ctx, chunk) })
 		for i := 0; err == nil && i < len(listings); i++ {
 			err = r.readPartition(ctx, listings[i])
 		}
 		names = names[len(chunk):]
-	}
-	if err == nil {
-		f.polled = r.began
 	}
 	return err
 }

@@ -2,8 +2,10 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -17,7 +19,8 @@ import (
 
 // storedStream is the position of a stream. It is immutable.
 //
-// Origins older than Floor have been read, in all partitions that were made before then and are not named.
+// Origins older than Floor are not named, nor are partitions that were made before then and have no others.
+// They are taken for read, unless Unnamed proves otherwise.
 type storedStream struct {
 	Table      string           `json:"table"`
 	Begun      bool             `json:"begun"`
@@ -25,6 +28,7 @@ type storedStream struct {
 	Floor      int64            `json:"floor"`
 	Listed     int64            `json:"listed"` // each partition that was ever read to its end has been since then
 	Partitions []storedProgress `json:"partitions,omitempty"`
+	Unnamed    packedSketch     `json:"unnamed,omitempty"` // of the origins that have been read, and are in no Seen
 }
 
 // storedProgress is what has been read of a partition: the origins older than the floor and Unread, and those in Seen.
@@ -33,6 +37,7 @@ type storedProgress struct {
 	Unread  *int64       `json:"unread,omitempty"`
 	Seen    []uint64     `json:"seen,omitempty"`
 	Partial *partialUnit `json:"partial,omitempty"`
+	Files   int64        `json:"files,omitempty"` // that have been read, if all are named
 }
 
 // storedPlace is the partition at which a stream of the latest began.
@@ -66,6 +71,7 @@ func (f *follower) store() *storedStream {
 	}
 	stored := &storedStream{Table: f.source.table.Definition.Name.String(), Begun: f.begun, Latest: f.latest}
 	stored.Floor, stored.Listed = f.bounds()
+	unnamed := *cmp.Or(f.unmet, &sketch{})
 	for _, name := range slices.Sorted(maps.Keys(f.partitions)) {
 		w := f.partitions[name]
 		if w.excluded || w.unnamed {
@@ -75,7 +81,12 @@ func (f *follower) store() *storedStream {
 		for _, origin := range w.seen {
 			if origin.Time >= min(stored.Floor, w.unread) {
 				p.Seen = append(p.Seen, origin.ID)
+			} else if origin.Folded == 0 {
+				unnamed.add(sketchKey(name, origin), 1)
 			}
+		}
+		if min(stored.Floor, w.unread) == never {
+			p.Files = w.filesRead()
 		}
 		if w.unread != always {
 			p.Unread = new(w.unread)
@@ -87,16 +98,17 @@ func (f *follower) store() *storedStream {
 			stored.Partitions = append(stored.Partitions, p)
 		}
 	}
+	stored.Unnamed = unnamed.pack()
 	return stored
 }
 
 // bounds returns the Floor and Listed of a checkpoint.
 func (f *follower) bounds() (floor, listed int64) {
+	if f.unmet != nil { // what the last checkpoint left out is not known yet
+		return f.restoredFloor, f.restoredListed
+	}
 	listed, count := time.Now().UnixMilli(), 0
 	for _, w := range f.partitions {
-		if w.restored { // what the last checkpoint left out is not known yet
-			return f.restoredFloor, f.restoredListed
-		}
 		if w.excluded {
 			continue
 		}
@@ -116,8 +128,9 @@ func (s *Source) resumeStream(stored *storedStream, rows int64) *follower {
 		return f
 	}
 	f.begun, f.latest, f.resumed, f.restoredFloor, f.restoredListed = true, stored.Latest, stored, stored.Floor, stored.Listed
+	f.unmet, _ = stored.Unnamed.unpack() // which expandStream has tried
 	for _, p := range stored.Partitions {
-		w := &watched{restored: true, unread: always, listed: stored.Listed}
+		w := &watched{restored: true, unread: always, listed: stored.Listed, restoredFiles: p.Files}
 		if p.Unread != nil {
 			w.unread = *p.Unread
 		}
@@ -159,6 +172,12 @@ func expandStream(packed []byte) (*storedStream, error) {
 	}
 	if err == nil {
 		err = json.Unmarshal(text, stored)
+	}
+	if err == nil {
+		_, err = stored.Unnamed.unpack()
+	}
+	if slices.ContainsFunc(stored.Partitions, func(p storedProgress) bool { return p.Partial != nil && p.Partial.Position < 0 }) {
+		err = errors.New("it has a position before the first row")
 	}
 	if err != nil {
 		return nil, hiveerr.New(hiveerr.Corrupt, "the checkpoint of a stream is damaged: %w", err)

@@ -231,18 +231,12 @@ func TestWhatAStreamMakesOfOverwritesAndChanges(t *testing.T) {
 // The record of a folder's lineage folds old files into one, which streams old and new must still get right.
 func TestCompactionsOfManyOldFiles(t *testing.T) {
 	f, db := withSQL(t, `CREATE TABLE t (id INT) STORED AS TEXTFILE`)
-	table, err := f.Catalog.Table(t.Context(), f.Name("t"))
-	testenv.Must(t, err)
-	_, _, folder := storage.Split(table.Storage.Location)
 	const files = 1100
-	for i := range files {
-		path := storage.Join(folder, strconv.Itoa(i))
-		testenv.Must(t, os.WriteFile(path, fmt.Appendln(nil, i), 0o600))
-		age(t, path, 30*24*time.Hour)
-	}
+	folder := folderOf(t, f, "t")
+	addOld(t, folder, 0, files)
 	running, stopped, halfway := follow(t, f, "t"), follow(t, f, "t"), follow(t, f, "t")
 	testenv.Equal(t, []int{len(running.take(0)), len(stopped.take(0)), len(halfway.take(500))}, []int{files, files, 500})
-	if size := stopped.restart(); size > 400 {
+	if size := stopped.restart(); size > sketchBytes {
 		t.Errorf("a checkpoint of old files takes %d bytes", size)
 	}
 	loaded := storage.Join(t.TempDir(), "loaded")
@@ -298,13 +292,13 @@ func TestPollsAndCheckpointsStaySmallPast32767Partitions(t *testing.T) {
 		late = append(late, s.take(0)...)
 	}
 	testenv.Equal(t, late, []int64{2})
-	if size := s.restart(); size > 400 {
+	if size := s.restart(); size > sketchBytes {
 		t.Errorf("the checkpoint takes %d bytes", size)
 	}
 	age(t, f.Write(own, "c", row{3}), 23*time.Hour)
 	age(t, f.Write(own, "d", row{4}), 25*time.Hour)
 	age(t, f.Write(f.AddPartition(table, "-1"), "a", row{5}), 96*time.Hour)
-	s.expect(5, 3)
+	s.expect(5, 3, 4)
 }
 
 func TestAStreamFollowsItsTableAsItIsAltered(t *testing.T) {

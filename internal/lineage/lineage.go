@@ -18,8 +18,19 @@ import (
 type Origin struct {
 	ID   uint64 `json:"id"`
 	Time int64  `json:"time"` // at which it was written, in Unix milliseconds
-	// Folded says that it stands for many old origins, of which Time is the latest.
-	Folded bool `json:"folded,omitempty"`
+	// Folded, if not 0, is the number of old files that it stands for, of which Time is the latest.
+	Folded int64 `json:"folded,omitempty"`
+}
+
+// Files returns the number of files that the origin stands for.
+func (o Origin) Files() int64 { return max(o.Folded, 1) }
+
+// Files returns the number of files that origins stand for.
+func Files(origins []Origin) (files int64) {
+	for _, origin := range origins {
+		files += origin.Files()
+	}
+	return files
 }
 
 // Piece is a run of a file's rows.
@@ -135,11 +146,12 @@ func Moved(units []Unit, copies map[string][]Piece) []Unit {
 	return units
 }
 
-// Arrived returns the units after old files were moved in, whose times would hide them from a stream that is resumed.
+// Arrived returns the units after old files were moved in. Their rows are new, even if the same files were there before.
 func Arrived(units []Unit, names map[string]bool) []Unit {
 	for i, unit := range units {
 		if unit.plain && names[unit.Pieces[0].File] {
-			units[i].Origins[0].Time, units[i].plain = time.Now().UnixMilli(), false
+			origin := Origin{ID: newID(), Time: time.Now().UnixMilli()}
+			units[i] = Unit{ID: origin.ID, Origins: []Origin{origin}, Pieces: unit.Pieces}
 		}
 	}
 	return units
@@ -180,10 +192,11 @@ func fold(units []Unit) (after []Unit) {
 		return units
 	}
 	limit := time.Now().Add(-foldAge).UnixMilli()
-	old := Unit{ID: newID(), Origins: []Origin{{ID: newID(), Folded: true}}}
+	old := Unit{ID: newID(), Origins: []Origin{{ID: newID()}}}
 	for _, unit := range units {
 		if unit.Newest() < limit {
 			old.Origins[0].Time, old.Pieces = max(old.Origins[0].Time, unit.Newest()), append(old.Pieces, unit.Pieces...)
+			old.Origins[0].Folded += Files(unit.Origins)
 			continue
 		}
 		if len(unit.Origins) > 1 && unit.Oldest() < limit { // a file that is changed again and again
@@ -198,10 +211,10 @@ func fold(units []Unit) (after []Unit) {
 }
 
 func foldOrigins(origins []Origin, limit int64) (after []Origin) {
-	folded := Origin{ID: newID(), Folded: true}
+	folded := Origin{ID: newID()}
 	for _, origin := range origins {
 		if origin.Time < limit {
-			folded.Time = max(folded.Time, origin.Time)
+			folded.Time, folded.Folded = max(folded.Time, origin.Time), folded.Folded+origin.Files()
 		} else {
 			after = append(after, origin)
 		}

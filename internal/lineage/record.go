@@ -67,7 +67,8 @@ func read(ctx context.Context, system storage.FileSystem, path string) ([]Unit, 
 }
 
 func isDamaged(unit Unit) bool {
-	return len(unit.Origins) == 0 || slices.ContainsFunc(unit.Pieces, func(p Piece) bool { return p.Size <= 0 || p.Start < 0 || p.Rows < Whole })
+	return len(unit.Origins) == 0 || slices.ContainsFunc(unit.Origins, func(o Origin) bool { return o.Folded < 0 }) ||
+		slices.ContainsFunc(unit.Pieces, func(p Piece) bool { return p.Size <= 0 || p.Start < 0 || p.Rows < Whole })
 }
 
 // Store replaces a folder's record, through the files of a transaction.

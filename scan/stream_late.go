@@ -1,0 +1,56 @@
+package scan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/lineage"
+	"github.com/hivedriver/hive/options"
+)
+
+// findLate marks as unread the origins that a resumed stream took for read by their age, but that its checkpoint
+// did not have. It can do so once all partitions have been listed, and returns the names of those that have any.
+func (r *round) findLate() (names []string, err error) {
+	f := r.follower
+	if f.unmet == nil || f.restoring() {
+		return nil, nil
+	}
+	rest, policy := *f.unmet, options.RewrittenRows.Get(r.request.Options)
+	late := rest.peel()
+	more := rest.hasStrangers()
+	if more && policy == "fail" {
+		return nil, hiveerr.New(hiveerr.Unsupported, "so many files with old modification times have come and gone since the checkpoint "+
+			"that the stream cannot tell which it has read; set %s to repeat or skip to go on", options.RewrittenRows.Key)
+	}
+	repeat := more && policy == "repeat"
+	if f.unmet = nil; len(late) == 0 && !repeat {
+		return nil, nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.partitions)) {
+		w := f.partitions[name]
+		before := len(w.seen)
+		w.seen = slices.DeleteFunc(w.seen, func(origin lineage.Origin) bool {
+			key := sketchKey(name, origin)
+			unread := late[key] || repeat && origin.Folded == 0 && origin.Time < f.restoredFloor && rest.mayHave(key)
+			if unread {
+				w.unread, w.digest = min(w.unread, origin.Time), 0
+			}
+			return unread
+		})
+		if len(w.seen) < before {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+// restoring reports whether some partition has not been listed since the stream was resumed.
+func (f *follower) restoring() bool {
+	for _, w := range f.partitions {
+		if w.restored {
+			return true
+		}
+	}
+	return false
+}
