@@ -46,7 +46,7 @@ func loadJob(ctx context.Context, view *warehouse.View, job string) (state jobSt
 	switch err := json.Unmarshal(line, &state); {
 	case state.Format > jobFormat:
 		return state, hiveerr.New(hiveerr.Unsupported, "the state of job %s has format %d, and this driver knows only format %d", job, state.Format, jobFormat)
-	case err != nil || state.Commit == "":
+	case err != nil || state.Format < 1 || state.Commit == "":
 		return state, hiveerr.New(hiveerr.Corrupt, "the state of job %s is damaged", job)
 	case len(position) > 0:
 		state.position = position

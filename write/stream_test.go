@@ -200,3 +200,28 @@ func ExampleStream() {
 	// 1 bolt west
 	// 2 cog west
 }
+
+func FuzzJobState(f *testing.F) {
+	const known = `{"format":1,"commit":"a","table":"default.t","watermark":"2024-01-01T00:00:00Z"`
+	for _, seed := range []string{known + "}\nposition", known + `,"pending":[{"name":"aD0x","rows":1}]}`, known + `,"pending":[{"name":"Li4="}]}`, `{"format":2}`, `{"commit":"a"}`, `{`} {
+		f.Add([]byte(seed))
+	}
+	fixture := open(f, f.TempDir())
+	fixture.exec(`CREATE TABLE t (id INT) PARTITIONED BY (h STRING)`)
+	f.Fuzz(func(t *testing.T, state []byte) {
+		ctx, tx := t.Context(), fixture.warehouse.Begin()
+		must(t, tx.SetState(ctx, "job-0-fuzzed", state))
+		must(t, tx.Commit(ctx))
+		stream, err := write.OpenStream(ctx, fixture.warehouse, fixture.Name("t"), write.StreamConfig{Options: map[string]string{"pipeline.name": "fuzzed"}})
+		if err == nil {
+			defer stream.Close()
+			if _, position, _ := bytes.Cut(state, []byte("\n")); !bytes.Equal(stream.Position(), position) {
+				t.Errorf("the position is %q", stream.Position())
+			}
+			err = stream.Finish(ctx, nil)
+		}
+		if hiveerr.Is(err, hiveerr.Internal) {
+			t.Fatal(err)
+		}
+	})
+}

@@ -36,12 +36,12 @@ const (
 )
 
 // runJob runs a streaming insert until the function is called, or the test ends.
-func runJob(db sqltest.DB, statement string) (stop func()) {
+func runJob(db sqltest.DB, statement string, args ...any) (stop func()) {
 	ctx, cancel := context.WithCancel(db.T.Context())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		if _, err := db.Pool.ExecContext(ctx, streaming(statement)); ctx.Err() == nil {
+		if _, err := db.Pool.ExecContext(ctx, streaming(statement), args...); ctx.Err() == nil {
 			db.T.Errorf("the job ended with %v", err)
 		}
 	}()
@@ -77,6 +77,29 @@ func TestANamedJobGoesOnAndKeepsToItsQuery(t *testing.T) {
 	addEvents(db, random, 10)
 	db.Exec(lastEvent)
 	expectAll(db, "hourly", hourlyTotals)
+}
+
+func TestOpenWindowsAreNotReadByAQueryThatMeansSomethingElse(t *testing.T) {
+	t.Parallel()
+	db, w := watched(t, testenv.Embedded(t), createEvents, `CREATE TABLE sums (a BIGINT, b BIGINT, c BIGINT)`, `INSERT INTO events VALUES (1, 0, 1, '2024-01-01 10:00:00', 1)`)
+	const job = `INSERT INTO sums /*+ OPTIONS('pipeline.name'='sums') */ SELECT count(*) FILTER (WHERE item = 0), sum(x), sum(id + ?) + 0
+		FROM (SELECT *, id AS x FROM events ~) e WHERE id >= 0 GROUP BY TUMBLE(ts, INTERVAL '1' HOUR)`
+	stop := runJob(db, job, 5)
+	w.settle(t)
+	stop()
+	refused := func(statement string, parameter int) {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(t.Context(), patience/8)
+		defer cancel()
+		_, err := db.Pool.ExecContext(ctx, streaming(statement), parameter)
+		testenv.Fails(t, err, hiveerr.Invalid)
+	}
+	refused(strings.Replace(job, "item = 0", "item = 1", 1), 5)
+	refused(strings.Replace(job, "id AS x", "item AS x", 1), 5)
+	refused(job, 6)
+	runJob(db, strings.NewReplacer("id >= 0", "id >= 0 AND amount < 9", "+ 0", "+ 100").Replace(job), 5)
+	db.Exec(lastEvent)
+	expectAll(db, "sums", `SELECT 1, 1, 106`)
 }
 
 func TestOpenWindowsOfEveryKindAreSpilledAndStored(t *testing.T) {

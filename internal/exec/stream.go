@@ -33,7 +33,6 @@ type Following struct {
 // Follow starts a stream, from a [Following.Checkpoint] if that is not nil.
 func (x *Execution) Follow(ctx context.Context, root *plan.Stream, checkpoint []byte) (_ *Following, err error) {
 	f := &Following{owner: x, ctx: ctx, root: root}
-	var sources []*scan.Source
 	walkStep(root.Input, func(node plan.Node) {
 		switch n := node.(type) {
 		case *plan.Follow:
@@ -52,10 +51,10 @@ func (x *Execution) Follow(ctx context.Context, root *plan.Stream, checkpoint []
 			return nil, err
 		}
 		x.Watch.follow(source)
-		sources, table.cursor = append(sources, source), source.Follow()
+		table.source, table.cursor = source, source.Follow()
 	}
 	if checkpoint != nil {
-		if err := guarded(func() error { return f.restore(checkpoint, sources) }); err != nil {
+		if err := guarded(func() error { return f.restore(checkpoint) }); err != nil {
 			f.Close()
 			return nil, err
 		}
@@ -82,6 +81,8 @@ func (f *Following) Close() {
 		if table.pull != nil {
 			table.stop()
 		}
+		f.owner.Watch.letGo(table.source)
+		table.source = nil
 	}
 	for _, w := range f.windows {
 		w.groups.release()

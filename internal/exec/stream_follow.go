@@ -14,6 +14,7 @@ import (
 // followed is the state of a [plan.Follow].
 type followed struct {
 	node      *plan.Follow
+	source    *scan.Source
 	cursor    *scan.Cursor
 	eventTime *expr.Program // nil if no watermark is needed
 

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/gob"
-	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/hivedriver/hive/hiveerr"
-	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/scan"
 	"github.com/hivedriver/hive/types"
@@ -69,28 +67,61 @@ func storeVectors(vectors []*vector.Vector) (stored []storedVector) {
 	return stored
 }
 
-func restoreVectors(empty []*vector.Vector, stored []storedVector) {
+// restoreBatch returns false unless the columns make a batch of those types.
+func restoreBatch(columnTypes []types.Type, columns []storedVector) (*vector.Batch, bool) {
+	batch := vector.NewBatch(columnTypes...)
+	if len(columns) == 0 {
+		return nil, false
+	}
+	batch.Len = columns[0].Len
+	return batch, restoreVectors(batch.Columns, columns, batch.Len)
+}
+
+func restoreVectors(empty []*vector.Vector, stored []storedVector, rows int) bool {
+	if len(stored) != len(empty) || rows < 0 {
+		return false
+	}
 	for i, v := range empty {
 		s := stored[i]
 		v.Len, v.Nulls, v.Ints, v.Highs, v.Floats, v.Spans, v.Data = s.Len, s.Nulls, s.Ints, s.Highs, s.Floats, s.Spans, s.Data
-		restoreVectors(v.Children, s.Children)
+		childRows := rows
+		if v.Type.Layout() == types.LayoutList && len(s.Children) > 0 {
+			childRows = s.Children[0].Len
+		}
+		if s.Len != rows || !restoreVectors(v.Children, s.Children, childRows) || !isWhole(v) {
+			return false
+		}
 	}
+	return true
 }
 
-// shape describes what gives the state its meaning: the tables, and the keys, calls and sizes of the windows.
-func (f *Following) shape() string {
-	var parts []string
-	for _, table := range f.tables {
-		parts = append(parts, "stream of "+table.node.Input.(*plan.Scan).Table.Definition.Name.String())
+// isWhole reports whether a flat vector has an entry for each row, and none that points outside it.
+func isWhole(v *vector.Vector) bool {
+	if len(v.Nulls) != 0 && len(v.Nulls) != v.Len || len(v.Highs) != 0 && (len(v.Highs) != v.Len || !v.Type.IsWide()) {
+		return false
 	}
-	for _, w := range f.windows {
-		var names []string
-		for _, column := range w.node.Columns() {
-			names = append(names, column.Name)
+	spansWithin := func(size int) bool {
+		return len(v.Spans) == v.Len && !slices.ContainsFunc(v.Spans, func(s vector.Span) bool { return int64(s.Start)+int64(s.Len) > int64(size) })
+	}
+	switch v.Type.Layout() {
+	case types.LayoutInteger:
+		return len(v.Ints) == v.Len
+	case types.LayoutFloat:
+		return len(v.Floats) == v.Len
+	case types.LayoutBytes:
+		return spansWithin(len(v.Data))
+	case types.LayoutList:
+		return spansWithin(v.Children[0].Len)
+	case types.LayoutUnion:
+		for row := 0; len(v.Ints) == v.Len && row < v.Len; row++ {
+			if !v.IsNull(row) && uint64(v.Ints[row]) >= uint64(len(v.Children)) {
+				return false
+			}
 		}
-		parts = append(parts, fmt.Sprintf("windows of %v over %s as %v", w.node.Sizes, strings.Join(names, ", "), w.grouping.stateTypes()))
+		return len(v.Ints) == v.Len
+	default:
+		return true
 	}
-	return strings.Join(parts, "; ")
 }
 
 // Checkpoint returns the positions in the tables, the watermarks and the open windows. It is called between steps.
@@ -143,7 +174,9 @@ func decodeStream(checkpoint []byte) (stored storedStream, err error) {
 	return stored, nil
 }
 
-func (f *Following) restore(checkpoint []byte, sources []*scan.Source) error {
+var errDamagedState = hiveerr.New(hiveerr.Corrupt, "the job's state is damaged")
+
+func (f *Following) restore(checkpoint []byte) error {
 	stored, err := decodeStream(checkpoint)
 	if err != nil {
 		return err
@@ -151,20 +184,24 @@ func (f *Following) restore(checkpoint []byte, sources []*scan.Source) error {
 	if stored.Shape != f.shape() {
 		return hiveerr.New(hiveerr.Invalid, "the job's state is that of another query (%s); give this one another %s", stored.Shape, options.JobName.Key)
 	}
+	if len(stored.Tables) != len(f.tables) || len(stored.Windows) != len(f.windows) {
+		return errDamagedState
+	}
 	f.stepped = stored.Stepped
 	for i, table := range f.tables {
 		var position scan.Checkpoint
 		if err := position.UnmarshalBinary(stored.Tables[i].Position); err != nil {
 			return err
 		}
-		table.cursor, table.newest, table.watermark = sources[i].Resume(position), stored.Tables[i].Newest.value(), stored.Tables[i].Watermark.value()
+		table.cursor, table.newest, table.watermark = table.source.Resume(position), stored.Tables[i].Newest.value(), stored.Tables[i].Watermark.value()
 	}
 	for i, w := range f.windows {
 		w.closed = stored.Windows[i].Closed.value()
 		for _, columns := range stored.Windows[i].Groups {
-			batch := vector.NewBatch(w.grouping.stateTypes()...)
-			restoreVectors(batch.Columns, columns)
-			batch.Len = columns[0].Len
+			batch, whole := restoreBatch(w.grouping.stateTypes(), columns)
+			if !whole {
+				return errDamagedState
+			}
 			if err := w.groups.Add(batch); err != nil {
 				return err
 			}

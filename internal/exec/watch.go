@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/hivedriver/hive/scan"
@@ -12,6 +13,7 @@ import (
 type Watch struct {
 	mu      sync.Mutex
 	sources []*scan.Source
+	ended   trace.Counters // of the sources that have been let go
 	rows    int64
 	late    int64
 	err     error
@@ -22,6 +24,16 @@ func (w *Watch) follow(source *scan.Source) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.sources = append(w.sources, source)
+	}
+}
+
+// letGo keeps only the counts of a source that has ended, as a job makes new ones each time that it goes back to a commit.
+func (w *Watch) letGo(source *scan.Source) {
+	if w != nil && source != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.sources = slices.DeleteFunc(w.sources, func(other *scan.Source) bool { return other == source })
+		addProgress(&w.ended, source)
 	}
 }
 
@@ -54,18 +66,23 @@ func (w *Watch) Err() error {
 func (w *Watch) Counters() trace.Counters {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	total := trace.Counters{Rows: w.rows, LateRows: w.late}
+	total := w.ended
+	total.Rows, total.LateRows = w.rows, w.late
 	for _, source := range w.sources {
-		p := source.Progress()
-		total.PartitionsRead += p.PartitionsRead
-		total.PartitionsSkipped += p.PartitionsSkipped
-		total.FilesRead += p.FilesRead
-		total.FilesSkipped += p.FilesSkipped
-		total.RowGroupsRead += p.RowGroupsRead
-		total.RowGroupsSkipped += p.RowGroupsSkipped
-		total.BytesRead += p.BytesRead
-		total.BytesSkipped += p.BytesSkipped
-		total.BadCells += p.BadCells
+		addProgress(&total, source)
 	}
 	return total
+}
+
+func addProgress(total *trace.Counters, source *scan.Source) {
+	p := source.Progress()
+	total.PartitionsRead += p.PartitionsRead
+	total.PartitionsSkipped += p.PartitionsSkipped
+	total.FilesRead += p.FilesRead
+	total.FilesSkipped += p.FilesSkipped
+	total.RowGroupsRead += p.RowGroupsRead
+	total.RowGroupsSkipped += p.RowGroupsSkipped
+	total.BytesRead += p.BytesRead
+	total.BytesSkipped += p.BytesSkipped
+	total.BadCells += p.BadCells
 }
