@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"math/bits"
 	"sync"
 
@@ -37,7 +38,8 @@ func (a *allowance) most() int64 {
 	free := a.budget.Available() + a.Size()
 	share := free / (a.holders + 1)
 	if half := a.budget.Limit() / 2; free > 0 && free < half { // a crowd also leaves room for its buffers to double
-		share = int64(float64(share) * float64(free) / float64(half))
+		left := float64(free) / float64(half)
+		share = int64(float64(share) * math.Pow(left, 4))
 	}
 	return min(max(share, min(minHeld, a.budget.Limit()/2/a.holders)), maxHeld)
 }
