@@ -19,6 +19,7 @@ var functionWorkloads = []workload{
 	onMixed("hashes", "max(md5(code)), max(sha2(code, 256))", "max(md5(code)), max(sha256(code))"),
 	onMixed("math", "sum(sqrt(ratio) + ln(ratio + 1)), sum(round(sqrt(ratio), 2)), sum(abs(skewed) % 7), sum(floor(ratio))", ""),
 	onMixed("decimals", "sum(price * price), sum(round(price * 1.075, 2)), max(CAST(price AS DECIMAL(38,10)) * 3)", ""),
+	onMixed("wide-decimals", "round(sum(CAST(price AS DECIMAL(38,18)) + CAST(id AS DECIMAL(38,18))), 2), count_if(CAST(price AS DECIMAL(38,18)) * 2 > 1000)", ""),
 	onMixed("decimal-division", "round(sum(price / (skewed + 1)), -3)", "round(sum(price / (skewed + 1)), -3)"),
 	onMixed("date-parts", "sum(year(moment) + month(moment) + hour(moment)), max(date_add(CAST(moment AS DATE), skewed % 100))",
 		"sum(year(moment) + month(moment) + hour(moment)), max(CAST(moment AS DATE) + CAST(skewed % 100 AS INT))"),

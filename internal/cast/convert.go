@@ -121,6 +121,8 @@ func exactToExact(from, to types.Type, mode Mode) conversion {
 	factor := decimal.NarrowPow10(max(shift, 0))
 	least, greatest := NarrowRange(to)
 	least, greatest = least/factor, greatest/factor
+	alwaysFits := to.Kind == types.KindDecimal && to.IsWide() && shift >= 0 && (int(to.Precision)-shift > decimal.MaxNarrowDigits ||
+		from.Kind == types.KindDecimal && int(to.Precision)-shift >= int(from.Precision)) // any value of 64 bits
 	return func(out, in *vector.Vector) {
 		var farthest uint64
 		values, results := in.Ints, out.Ints[:len(in.Ints)]
@@ -131,7 +133,14 @@ func exactToExact(from, to types.Type, mode Mode) conversion {
 		for i, n := range values {
 			results[i], farthest = n*factor, max(farthest, uint64(n-least))
 		}
-		if len(in.Highs) > 0 || farthest > uint64(greatest-least) {
+		switch {
+		case len(in.Highs) == 0 && farthest <= uint64(greatest-least):
+		case len(in.Highs) == 0 && alwaysFits:
+			out.Highs = vector.Resize(out.Highs, out.Len)
+			for i, n := range in.Ints {
+				out.Highs[i] = types.Widen(n).Mul(types.Widen(factor)).Hi
+			}
+		default:
 			general(out, in)
 		}
 	}

@@ -1,7 +1,6 @@
 package decimal
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/hivedriver/hive/types"
@@ -12,6 +11,11 @@ import (
 
 // Add returns x + y.
 func Add(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
+	if a, b, ok := alignWithin(x, xScale, y, yScale); ok {
+		if sum := a.Add(b); Fits(sum, types.MaxPrecision) { // one that wrapped has 39 digits
+			return Rescale(sum, max(xScale, yScale), scale)
+		}
+	}
 	a, b := align(x, xScale, y, yScale)
 	return a.add(b).rescale(scale-max(xScale, yScale), HalfUp)
 }
@@ -23,7 +27,7 @@ func Sub(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.I
 
 // Mul returns x * y.
 func Mul(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.Int128, bool) {
-	if x == types.Widen(int64(x.Lo)) && y == types.Widen(int64(y.Lo)) { // at most 126 bits, and so 38 digits
+	if bitLen(x)+bitLen(y) <= 126 { // and so at most 38 digits
 		return Rescale(x.Mul(y), xScale+yScale, scale)
 	}
 	return product(x, y).rescale(scale-xScale-yScale, HalfUp)
@@ -38,14 +42,7 @@ func Div(x types.Int128, xScale int, y types.Int128, yScale, scale int) (types.I
 func Quotient(x types.Int128, xScale int, y types.Int128, yScale, scale int, rounding Rounding) (types.Int128, bool) {
 	shift := scale + yScale - xScale
 	if d, narrow := y.Int64(); narrow && d > 0 && shift >= 0 && shift < types.MaxPrecision && Fits(x, types.MaxPrecision-shift) {
-		quotient, rest := x.Abs().Mul(powers[shift]).FloorDiv(d)
-		if rest != 0 && rounding.awayFromZero(x.Hi < 0, quotient.Lo&1 != 0, cmp.Compare(rest, d-rest)) {
-			quotient = quotient.Add(powers[0])
-		}
-		if x.Hi < 0 {
-			quotient = quotient.Neg()
-		}
-		return quotient, true
+		return roundedWideQuotient(x.Mul(powers[shift]), d, rounding), true
 	}
 	dividend, ok := widen(x).timesPow10(max(shift, 0))
 	divisor, _ := widen(y).timesPow10(max(-shift, 0))
@@ -92,8 +89,31 @@ func Compare(x types.Int128, xScale int, y types.Int128, yScale int) int {
 	if xSign, ySign := Sign(x), Sign(y); xSign != ySign {
 		return max(-1, min(1, xSign-ySign))
 	}
+	if a, b, ok := alignWithin(x, xScale, y, yScale); ok {
+		return a.Compare(b)
+	}
 	a, b := align(x, xScale, y, yScale)
 	return Sign(x) * a.magnitude.compare(b.magnitude)
+}
+
+func bitLen(x types.Int128) int {
+	if x = x.Abs(); x.Hi != 0 {
+		return 64 + bits.Len64(uint64(x.Hi))
+	}
+	return bits.Len64(x.Lo)
+}
+
+// alignWithin is align if both then have at most 38 digits.
+func alignWithin(x types.Int128, xScale int, y types.Int128, yScale int) (a, b types.Int128, ok bool) {
+	switch {
+	case xScale < yScale:
+		x, ok = Rescale(x, xScale, yScale)
+	case xScale > yScale:
+		y, ok = Rescale(y, yScale, xScale)
+	default:
+		ok = true
+	}
+	return x, y, ok
 }
 
 // align brings two numbers to the greater scale, at which they have at most 76 digits.

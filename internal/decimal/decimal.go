@@ -99,6 +99,10 @@ func Round(x types.Int128, from, to int, rounding Rounding) (types.Int128, bool)
 		return x.Mul(powers[shift]), true
 	case narrow && shift < 0 && shift >= -MaxNarrowDigits:
 		return types.Widen(roundedQuotient(n, NarrowPow10(-shift), rounding)), true
+	case shift < 0 && shift >= -MaxNarrowDigits:
+		return roundedWideQuotient(x, NarrowPow10(-shift), rounding), true
+	case shift > 0 && shift < types.MaxPrecision && Fits(x, types.MaxPrecision-shift):
+		return x.Mul(powers[shift]), true
 	}
 	return widen(x).rescale(to-from, rounding)
 }
@@ -139,6 +143,24 @@ func roundedQuotient(n, divisor int64, rounding Rounding) int64 {
 	rest = max(rest, -rest)
 	if rest != 0 && rounding.awayFromZero(n < 0, quotient&1 != 0, cmp.Compare(rest, divisor-rest)) {
 		quotient += n>>63 | 1
+	}
+	return quotient
+}
+
+// roundedWideQuotient is roundedQuotient for 128 bits.
+func roundedWideQuotient(x types.Int128, divisor int64, rounding Rounding) types.Int128 {
+	magnitude, d := x.Abs(), uint64(divisor)
+	var quotient types.Int128
+	rest := uint64(magnitude.Hi)
+	if rest >= d {
+		quotient.Hi, rest = int64(rest/d), rest%d
+	}
+	quotient.Lo, rest = bits.Div64(rest, magnitude.Lo, d)
+	if rest != 0 && rounding.awayFromZero(x.Hi < 0, quotient.Lo&1 != 0, cmp.Compare(rest, d-rest)) {
+		quotient = quotient.Add(powers[0])
+	}
+	if x.Hi < 0 {
+		return quotient.Neg()
 	}
 	return quotient
 }

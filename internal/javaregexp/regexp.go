@@ -31,6 +31,7 @@ type Regexp struct {
 	literal      string         // if the expression is only that
 	budgeted     *machine       // nil unless package regexp can take over
 	linear       *regexp.Regexp // made when first needed
+	required     string         // a part of every match, which rules a text out at once
 	mayBeEmpty   bool
 	backtracking *machine // made when first needed
 	groups       []int
@@ -54,7 +55,7 @@ func Compile(pattern string) (*Regexp, error) {
 		re.literal = string(tree.Rune)
 		return re, nil
 	}
-	re.mayBeEmpty, re.budgeted = mayBeEmpty(tree), newBudgetedMachine(tree)
+	re.mayBeEmpty, re.required, re.budgeted = mayBeEmpty(tree), requiredText(tree), newBudgetedMachine(tree)
 	return re, nil
 }
 
@@ -72,6 +73,23 @@ func mayBeEmpty(tree *syntax.Regexp) bool {
 		return true
 	}
 	return tree.Op == syntax.OpRepeat && tree.Min == 0 || !slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return !mayBeEmpty(sub) })
+}
+
+// requiredText returns the longest literal that every match has; of several, the last, which backtracking is slowest to miss.
+func requiredText(tree *syntax.Regexp) (longest string) {
+	switch tree.Op {
+	case syntax.OpLiteral:
+		if tree.Flags&syntax.FoldCase == 0 && !slices.Contains(tree.Rune, utf8.RuneError) { // which any stray byte matches
+			return string(tree.Rune)
+		}
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, sub := range tree.Sub {
+			if text := requiredText(sub); len(text) >= len(longest) {
+				longest = text
+			}
+		}
+	}
+	return longest
 }
 
 func (re *Regexp) linearEngine() *regexp.Regexp {
@@ -114,6 +132,9 @@ func (re *Regexp) Match(ctx context.Context, text string) (bool, error) {
 // Find returns the start and end of the first match and of each group in it, -1 for a group that took no part.
 // They are nil if nothing matches, and valid until the next call.
 func (re *Regexp) Find(ctx context.Context, text string) (groups []int, err error) {
+	if !strings.Contains(text, re.required) {
+		return nil, nil
+	}
 	if re.isLinear(text) {
 		if groups, err = re.budgeted.first(ctx, text); errors.Is(err, errOverBudget) {
 			if groups = re.linearEngine().FindReaderSubmatchIndex(untilDone{ctx, strings.NewReader(text)}); ctx.Err() != nil {
@@ -146,6 +167,8 @@ func (u untilDone) ReadRune() (r rune, size int, err error) {
 // Each visits the matches, as [Regexp.Find] gives them, until visit returns false. Backtracking stops when the context ends.
 func (re *Regexp) Each(ctx context.Context, text string, visit func(groups []int) bool) error {
 	switch {
+	case !strings.Contains(text, re.required):
+		return nil
 	case re.literal != "":
 		for at := 0; ; {
 			found := strings.Index(text[at:], re.literal)
