@@ -84,7 +84,7 @@ func (c *Cursor) follow(ctx context.Context) iter.Seq2[*vector.Batch, error] {
 			case errors.Is(err, errStopped), err == nil && c.once:
 				return
 			case err == nil:
-				waiter, err = outage.Waiter{}, outage.Sleep(ctx, time.Until(c.NextPoll()))
+				waiter, err = outage.Waiter{}, outage.Sleep(ctx, f.source.view.Warehouse.Closed(), time.Until(c.NextPoll()))
 			default:
 				err = waiter.Wait(ctx, err)
 			}

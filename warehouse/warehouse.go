@@ -30,6 +30,8 @@ type Warehouse struct {
 	files   storage.FileSystem
 	log     *commit.Log
 	epoch   atomic.Uint64
+	closed  chan struct{}
+	closing sync.Once
 }
 
 // New returns a warehouse that owns the catalog, and the file system if that is an [io.Closer]. It does no I/O on them.
@@ -41,7 +43,7 @@ func New(definitions catalog.Catalog, files storage.FileSystem, settings options
 	budget := memory.NewBudget(limit)
 	return &Warehouse{
 		Options: settings, Memory: budget, Footers: newFooterCache(budget),
-		catalog: definitions, files: files, log: commit.New(definitions, files, settings),
+		catalog: definitions, files: files, log: commit.New(definitions, files, settings), closed: make(chan struct{}),
 	}
 }
 
@@ -65,6 +67,7 @@ func (w *Warehouse) Changed() { w.epoch.Add(1) }
 
 // Close releases everything that the warehouse holds, and waits for its goroutines. Open transactions are rolled back.
 func (w *Warehouse) Close() error {
+	w.closing.Do(func() { close(w.closed) })
 	w.log.Close()
 	err := w.catalog.Close()
 	if closer, ok := w.files.(io.Closer); ok {
@@ -72,6 +75,9 @@ func (w *Warehouse) Close() error {
 	}
 	return err
 }
+
+// Closed returns a channel that [Warehouse.Close] closes, for work that waits and has no end of its own.
+func (w *Warehouse) Closed() <-chan struct{} { return w.closed }
 
 // View is one version of a warehouse. It is safe for concurrent use.
 // A table must be fetched from Catalog before its partitions or files are touched.

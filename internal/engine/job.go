@@ -117,5 +117,5 @@ func (j *job) step(rows *exec.Following) error {
 	if due := j.sink.NextDue(); !due.IsZero() && due.Before(wake) {
 		wake = due
 	}
-	return outage.Sleep(j.ctx, time.Until(wake))
+	return outage.Sleep(j.ctx, j.Warehouse.Closed(), time.Until(wake))
 }

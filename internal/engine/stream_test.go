@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -306,6 +307,28 @@ func TestAWaitingStreamKeepsNoReplacedFiles(t *testing.T) {
 	})
 	db.Exec(`INSERT INTO events VALUES (2, 0, 1, NULL, 1)`)
 	r.expect("other")
+}
+
+func TestClosingTheDatabaseEndsStreamsThatWait(t *testing.T) {
+	t.Parallel()
+	db, w := watched(t, testenv.Embedded(t), `CREATE TABLE copy (id INT)`,
+		`CREATE TABLE t (id INT) TBLPROPERTIES ('streaming-source.enable' = 'true', 'streaming-source.monitor-interval' = '1 day')`)
+	r, ended := start(db, `SELECT id FROM t`), make(chan error)
+	go func() {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		_, err := db.Pool.ExecContext(ctx, `INSERT INTO copy SELECT id FROM t`)
+		ended <- err
+	}()
+	eventually(t, "both have polled", func() bool { return w.polls.Load() == 2 })
+	testenv.Must(t, db.Pool.Close())
+	for range r.lines {
+	}
+	for _, err := range []error{r.err, <-ended} {
+		if err == nil || errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("it ended with %v", err)
+		}
+	}
 }
 
 func TestAStreamFollowsThePartitionsThatSparkAdds(t *testing.T) {

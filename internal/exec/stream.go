@@ -206,7 +206,7 @@ func (s *scope) stream(n *plan.Stream) ([]stream, error) {
 	}
 	return []stream{concatenate(first, chain(func() (stream, error) {
 		for {
-			if err := outage.Sleep(s.ctx, time.Until(f.NextPoll())); err != nil {
+			if err := outage.Sleep(s.ctx, s.View.Warehouse.Closed(), time.Until(f.NextPoll())); err != nil {
 				return nil, err
 			}
 			if next, err := f.beginStep(); next != nil || err != nil {

@@ -31,7 +31,7 @@ func (w *Waiter) Wait(ctx context.Context, err error) error {
 	}
 	pause := min(firstPause<<min(w.failures, 16), longestPause)
 	w.failures++
-	return Sleep(ctx, pause/2+rand.N(pause/2))
+	return Sleep(ctx, nil, pause/2+rand.N(pause/2))
 }
 
 // Retry calls work until it succeeds, or fails in a way that waiting does not mend.
@@ -48,11 +48,13 @@ func Retry(ctx context.Context, work func() error) error {
 	}
 }
 
-// Sleep waits for the time to pass, or else for the context to end.
-func Sleep(ctx context.Context, pause time.Duration) error {
+// Sleep waits for the time to pass, or else for the context to end or the warehouse to be closed.
+func Sleep(ctx context.Context, closed <-chan struct{}, pause time.Duration) error {
 	select {
 	case <-time.After(pause):
 	case <-ctx.Done():
+	case <-closed:
+		return hiveerr.New(hiveerr.Invalid, "the warehouse was closed under a stream")
 	}
 	if err := ctx.Err(); err != nil {
 		return hiveerr.From(err, hiveerr.Canceled)
