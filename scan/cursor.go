@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -119,14 +120,20 @@ func (s *Source) taskFor(ctx context.Context, split Split) (t task, err error) {
 	if excluded, err := s.excludes(t.partition); err != nil || excluded {
 		return t, err
 	}
-	if t.file, err = s.view.Files.Stat(ctx, split.File.Path); err != nil {
+	if t.file, err = s.unchanged(ctx, split.File); err != nil {
 		return t, err
-	}
-	if t.file.Size != split.File.Size || !t.file.ModTime.Equal(split.File.ModTime) {
-		return t, hiveerr.New(hiveerr.Conflict, "the file has changed since its split was made").InFile(split.File.Path)
 	}
 	t.layout, err = s.layoutOf(ctx, t.partition)
 	return t, err
+}
+
+// unchanged describes a file afresh, and fails unless it has the size and time with which it was listed.
+func (s *Source) unchanged(ctx context.Context, listed storage.FileInfo) (storage.FileInfo, error) {
+	now, err := s.view.Files.Stat(ctx, listed.Path)
+	if err == nil && (now.Size != listed.Size || !now.ModTime.Equal(listed.ModTime)) {
+		err = hiveerr.New(hiveerr.Conflict, "the file has changed since it was listed").InFile(listed.Path)
+	}
+	return now, err
 }
 
 // excludes reports whether the filters rule out a partition, as they may for a split from another source.

@@ -64,13 +64,20 @@ func (r *round) readUnit(ctx context.Context, unit lineage.Unit, skip int64) err
 
 func (r *round) readPiece(ctx context.Context, piece lineage.Piece, give func(batch *vector.Batch, from, to int) error) (err error) {
 	whole, end := piece.Rows == lineage.Whole, piece.Start+piece.Rows
-	if whole || r.file != piece.File || piece.Start < r.next {
+	opening := whole || r.file != piece.File || piece.Start < r.next
+	if opening {
 		r.openFile(piece, !whole)
 	}
 	r.reader.firstWanted, r.next = piece.Start, end
 	for {
 		if r.held == nil {
-			if r.held, err = r.reader.Next(ctx); r.held == nil {
+			r.held, err = r.reader.Next(ctx)
+			if opening { // it is open now; Hive gives a file that overwrites another the same name
+				if _, err := r.unchanged(ctx, r.listed[piece.File]); err != nil {
+					return err
+				}
+			}
+			if opening = false; r.held == nil {
 				r.file = ""
 				return err
 			}

@@ -301,6 +301,26 @@ func TestPollsAndCheckpointsStaySmallPast32767Partitions(t *testing.T) {
 	s.expect(5, 3, 4)
 }
 
+func TestAFileThatIsReplacedAfterItWasListedIsReadAsItIsNow(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"textfile", "parquet"} {
+		f := embedded(t)
+		table := f.Create("t", tabletest.Stored(format, "id:int"), "", nil)
+		age(t, f.Write(table.Storage, "a", row{1}), 2*time.Hour)
+		replaced := f.Write(table.Storage, "b", row{2})
+		age(t, replaced, time.Hour)
+		var ids []int64
+		for values, err := range follow(t, f, "t").Poll().Rows(t.Context()) {
+			testenv.Must(t, err)
+			if ids = append(ids, values[0].(int64)); len(ids) == 1 {
+				testenv.Must(t, f.Files.Remove(t.Context(), replaced))
+				f.Write(table.Storage, "b", row{3000}, row{4000})
+			}
+		}
+		testenv.Equal(t, ids, []int64{1, 3000, 4000})
+	}
+}
+
 func TestAStreamFollowsItsTableAsItIsAltered(t *testing.T) {
 	f, db := withSQL(t, `CREATE TABLE t (id INT, s STRING)`, `INSERT INTO t VALUES (1, 'a')`)
 	s := follow(t, f, "t")
