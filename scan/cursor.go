@@ -131,7 +131,7 @@ func (s *Source) taskFor(ctx context.Context, split Split) (t task, err error) {
 func (s *Source) unchanged(ctx context.Context, listed storage.FileInfo) (storage.FileInfo, error) {
 	now, err := s.view.Files.Stat(ctx, listed.Path)
 	if err == nil && (now.Size != listed.Size || !now.ModTime.Equal(listed.ModTime)) {
-		err = hiveerr.New(hiveerr.Conflict, "the file has changed since it was listed").InFile(listed.Path)
+		err = errChanged(listed)
 	}
 	return now, err
 }

@@ -132,7 +132,7 @@ func recorded(properties map[string]string, key string) int64 {
 func (s *Source) summarize(ctx context.Context, summarizer format.Summarizer, sample []storage.FileInfo, bytes int64) (pushdown.Estimate, error) {
 	parts, sampled := make([]pushdown.Estimate, len(sample)), int64(0)
 	for i, info := range sample {
-		file := &lazyFile{files: s.view.Files, path: info.Path, read: new(atomic.Int64)}
+		file := &lazyFile{files: s.view.Files, info: info, read: new(atomic.Int64)}
 		part, err := summarizer.Summarize(ctx, format.Input{Info: info, File: file, Metadata: s.view.Warehouse.Footers.For(ctx, info), Counters: &format.Counters{}})
 		_ = file.Close() // it was only read
 		if err != nil {

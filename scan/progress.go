@@ -1,11 +1,13 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hivedriver/hive/format"
+	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/storage"
 )
 
@@ -42,7 +44,7 @@ func (s *Source) Progress() Progress {
 // a file that its cached footer rules out is never opened.
 type lazyFile struct {
 	files storage.FileSystem
-	path  string
+	info  storage.FileInfo // as it was listed
 	read  *atomic.Int64
 
 	lock sync.Mutex
@@ -62,9 +64,28 @@ func (f *lazyFile) open(ctx context.Context) (_ storage.File, err error) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	if f.file == nil {
-		f.file, err = f.files.Open(ctx, f.path)
+		f.file, err = openListed(ctx, f.files, f.info)
 	}
 	return f.file, err
+}
+
+// openListed refuses a file that another engine has put in the place of the one listed. Read to the old size, it would give cut rows.
+func openListed(ctx context.Context, files storage.FileSystem, listed storage.FileInfo) (storage.File, error) {
+	file, err := files.Open(ctx, listed.Path)
+	sized, knows := file.(storage.Sized)
+	if err != nil || !knows {
+		return file, err
+	}
+	size, err := sized.Size()
+	if err == nil && size == listed.Size {
+		return file, nil
+	}
+	_ = file.Close() // nothing was read
+	return nil, cmp.Or(err, errChanged(listed))
+}
+
+func errChanged(listed storage.FileInfo) error {
+	return hiveerr.New(hiveerr.Conflict, "the file has changed since it was listed").InFile(listed.Path)
 }
 
 func (f *lazyFile) Close() error {

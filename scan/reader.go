@@ -108,9 +108,9 @@ func (r *Reader) openNext(ctx context.Context) (err error) {
 			constant.SetConstant(types.StringValue(t.file.Path), 0)
 		}
 	}
-	if t.file.Path != r.file.path {
+	if t.file.Path != r.file.info.Path {
 		_ = r.file.Close() // it was only read
-		r.file.path = t.file.Path
+		r.file.info = t.file
 	}
 	if s.progress.bytesCovered.Add(t.length); t.start == 0 {
 		s.progress.filesRead.Add(1)

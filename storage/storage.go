@@ -54,6 +54,11 @@ type File interface {
 	io.Closer
 }
 
+// Sized is a [File] that knows its size, by which a scan tells that it is not the file that was listed.
+type Sized interface {
+	Size() (int64, error)
+}
+
 // Writer writes a new file.
 type Writer interface {
 	io.Writer

@@ -69,6 +69,9 @@ func (c *client) open(name string) (*gohdfs.FileReader, error) {
 
 func inode(file *gohdfs.FileReader) uint64 { return file.Stat().Sys().(*gohdfs.FileStatus).GetFileId() }
 
+// Size implements [storage.Sized].
+func (r *reader) Size() (int64, error) { return r.size, nil }
+
 // reopen follows the file if it has been moved, and never takes another for it.
 func (r *reader) reopen(c *client, name string) (*gohdfs.FileReader, error) {
 	file, err := c.open(name)

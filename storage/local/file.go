@@ -21,6 +21,15 @@ func (r *reader) ReadAt(ctx context.Context, p []byte, offset int64) error {
 	return storage.Error(err, r.path)
 }
 
+// Size implements [storage.Sized].
+func (r *reader) Size() (int64, error) {
+	info, err := r.file.Stat()
+	if err != nil {
+		return 0, storage.Error(err, r.path)
+	}
+	return info.Size(), nil
+}
+
 func (r *reader) Close() error { return storage.Error(r.file.Close(), r.path) }
 
 type writer struct {
