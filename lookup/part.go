@@ -66,7 +66,10 @@ type demand struct {
 func (v *version) Size() int64 { return v.listing.size() + v.whole.size() + v.earlier.size() }
 
 func (v *version) drop() {
-	if s := v.part.current.Load(); s != nil && s.version == v && v.part.current.CompareAndSwap(s, nil) {
+	for s := v.part.current.Load(); s != nil && s.version == v; s = v.part.current.Load() {
+		if !v.part.current.CompareAndSwap(s, nil) { // a get has just confirmed it, and it must still go
+			continue
+		}
 		v.part.index.cache.parts.Delete(v.part)
 		v.part.forget()
 		if v.whole != nil {
