@@ -249,7 +249,7 @@ func Example_write() {
 	w, err := connector.Warehouse(ctx) // a *hive.Connector
 	check(err)
 	tx := w.Begin()
-	defer tx.Rollback(ctx)
+	defer func() { _ = tx.Rollback(ctx) }()
 
 	name := catalog.TableName{Database: "default", Table: "stock"}
 	sink, err := write.Into(tx, name).Partition("region", "west").Overwrite().Build(ctx)
