@@ -157,3 +157,14 @@ func TestJoinKeysPrunePartitionsOfTheOtherSide(t *testing.T) {
 		t.Error(plan)
 	}
 }
+
+// The held side's tags come from a dictionary at first, and are all different in its second file.
+func TestAJoinKeepsTextsOfAnyNumber(t *testing.T) {
+	dsn := testenv.Embedded(t)
+	sqltest.Open(t, dsn, "CREATE TABLE t (n BIGINT, tag STRING) PARTITIONED BY (p INT)",
+		"INSERT INTO t SELECT n, if(n >= 20000, concat('own', n), nullif(concat('few', n % 4), 'few0')), n div 20000 FROM "+sqltest.Numbers(count)+" x")
+	for _, limit := range []string{"1MB", "1GB"} {
+		sqltest.Open(t, testenv.With(dsn, "memory_limit", limit)).Expect(
+			"SELECT count_if(a.tag = b.tag), count(b.tag), count(DISTINCT a.tag, b.tag) FROM t a JOIN t b ON a.n = b.n", "35000 35000 20003")
+	}
+}

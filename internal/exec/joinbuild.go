@@ -18,6 +18,7 @@ type joinBuilder struct {
 
 	mu      sync.Mutex
 	rows    *vector.Batch
+	texts   *interner // nil until there are rows
 	spilled *partitions
 	writers []*partitionWriter
 }
@@ -82,16 +83,28 @@ func (b *joinBuilder) hold(batch *vector.Batch, writer *partitionWriter) (held b
 	}
 	b.spilled = b.partitions()
 	writer.partitions = b.spilled
-	err = b.scope.drain(inBatches(b.rows), writer.write)
-	b.rows = nil
+	err = b.scope.drain(inBatches(b.handOver()), writer.write)
 	b.memory.Release()
 	return false, err
 }
 
 // take adds a batch to the rows if they and their index will fit, or if it is the first.
 func (b *joinBuilder) take(batch *vector.Batch) (taken bool, err error) {
+	if b.texts == nil {
+		b.texts = newInterner(batch, b.rows, len(b.spec.keyTypes))
+	}
 	index := bytesIn(b.rows.Columns[:len(b.spec.keyTypes)]) + indexBytes*b.rows.Len
-	return b.scope.appendWithin(b.memory, b.rows, batch, nil, int64(index))
+	return b.scope.appendWithin(b.memory, b.rows, b.texts.numbered(batch), nil, int64(index)+b.texts.size())
+}
+
+// handOver returns the rows, and starts afresh.
+func (b *joinBuilder) handOver() *vector.Batch {
+	rows := b.rows
+	if b.texts != nil {
+		b.texts.restore(rows)
+	}
+	b.rows, b.texts = vector.NewBatch(b.spec.typesOf(b.spec.build)...), nil
+	return rows
 }
 
 // joinTable is the build side of a join, indexed by key.
@@ -118,9 +131,9 @@ func (b *joinBuilder) finish(s *scope) (*joinTable, error) {
 }
 
 func (b *joinBuilder) index(s *scope) (*joinTable, error) {
-	spec, n := b.spec, b.rows.Len
-	keys := b.rows.Columns[:len(spec.keyTypes)]
-	t := &joinTable{spec: spec, keys: keytable.New(spec.keyTypes), len: n, columns: b.rows.Columns[len(keys):]}
+	spec, rows := b.spec, b.handOver()
+	keys, n := rows.Columns[:len(spec.keyTypes)], rows.Len
+	t := &joinTable{spec: spec, keys: keytable.New(spec.keyTypes), len: n, columns: rows.Columns[len(keys):]}
 	keyOf := make([]uint32, n)
 	const step = 1 << 16 // few enough rows to notice a cancel in time
 	for start := 0; start < n; start += step {
@@ -150,9 +163,10 @@ func (b *joinBuilder) index(s *scope) (*joinTable, error) {
 		t.keyOf = keyOf
 	}
 	for _, column := range t.columns {
-		column.Freeze()
+		if column.Dict == nil {
+			column.Freeze()
+		}
 	}
-	b.rows = nil
 	return t, nil
 }
 

@@ -38,7 +38,6 @@ func (s *scope) joinInPasses(spec *joinSpec, build, probe *spill.Run, holders in
 		if passes.last {
 			return nil, nil
 		}
-		builder.rows = vector.NewBatch(spec.typesOf(spec.build)...)
 		for taken := true; taken && err == nil; {
 			if next == nil {
 				if next, err = reader.Next(); next == nil {
