@@ -106,6 +106,7 @@ func pushIntoJoin(n *plan.Join, conditions []*expr.Expr) plan.Node {
 	tighten(n, conditions, left, right)
 	if n.Kind == plan.Inner {
 		n.Conditions, conditions = slices.Concat(n.Conditions, conditions), nil
+		tightenInputs(n, n.Conditions)
 	}
 	var toLeft, toRight, moved []*expr.Expr
 	move := func(from *[]*expr.Expr, columns plan.ColumnSet, to *[]*expr.Expr) {
@@ -161,6 +162,19 @@ func tighten(n *plan.Join, above []*expr.Expr, left, right plan.ColumnSet) {
 		n.Kind = plan.LeftOuter
 	case n.Kind == plan.FullOuter && needsRight:
 		n.Kind = plan.RightOuter
+	}
+}
+
+// tightenInputs tightens the outer joins under an inner one, by conditions that stay above them.
+func tightenInputs(n *plan.Join, above []*expr.Expr) {
+	for _, input := range n.Inputs() {
+		below, isJoin := (*input).(*plan.Join)
+		if isJoin && (below.Kind == plan.LeftOuter || below.Kind == plan.RightOuter || below.Kind == plan.FullOuter) {
+			tighten(below, above, plan.SetAt(below.Left), plan.SetAt(below.Right))
+		}
+		if isJoin && below.Kind == plan.Inner {
+			tightenInputs(below, above)
+		}
 	}
 }
 

@@ -113,3 +113,14 @@ func TestManyJoins(t *testing.T) {
 	}
 	db.Expect("SELECT count(*) FROM dim"+query.String(), "10")
 }
+
+func TestAnInnerJoinTightensTheOuterOneBelow(t *testing.T) {
+	db := openStar(t)
+	const from = "SELECT count(*) FROM fact LEFT JOIN dim ON fact.id = dim.k JOIN tiny ON "
+	for condition, want := range map[string]string{"dim.g = tiny.g": "10", "coalesce(dim.g, 1) = tiny.g": "3910"} {
+		db.Expect(from+condition, want)
+		if plan := planOf(db, from+condition); strings.Contains(plan, "Join left") != (want == "3910") {
+			t.Error(plan)
+		}
+	}
+}
