@@ -26,7 +26,7 @@ var layers = []string{
 	"warehouse",
 	"internal/commit internal/format",
 	"format",
-	"catalog internal/basicstats internal/connect",
+	"catalog internal/overlay internal/catalogrules internal/basicstats internal/connect",
 	"pushdown internal/arrowconv internal/govalue internal/datepattern internal/bucket internal/like",
 	"internal/cast internal/keytable internal/order internal/spill internal/lineage internal/paths",
 	"storage internal/wire internal/codec internal/calendar internal/decimal internal/javaregexp internal/jsonscan",

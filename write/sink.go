@@ -12,9 +12,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/format"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/internal/spill"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/scan"

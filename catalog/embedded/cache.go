@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 // The cache starts afresh when it passes these sizes.
@@ -30,7 +30,7 @@ type cachedTable struct {
 // cached lets use answer from the cache, at the cost of one system call. If the store has
 // changed, or use returns false, the table is checked and load adds to it before use runs again.
 func (c *Catalog) cached(ctx context.Context, name catalog.TableName, use func(*cachedTable) bool, load func(*store, *cachedTable) error) error {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	c.mu.RLock()
 	cached := c.tables[name]
 	answered := cached != nil && cached.stamp != 0 && cached.stamp == c.stamp() && ctx.Err() == nil && use(cached)

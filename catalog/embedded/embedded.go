@@ -16,8 +16,8 @@ import (
 	"sync"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/catalogrules"
 	"github.com/hivedriver/hive/storage"
 	"github.com/hivedriver/hive/storage/local"
 )
@@ -77,7 +77,7 @@ func (c *Catalog) Close() error {
 // Databases implements [catalog.Catalog].
 func (c *Catalog) Databases(ctx context.Context) (names []string, err error) {
 	err = c.read(ctx, func(s *store) error {
-		names = append(keys(s.bucket(databasesBucket), ""), rules.DefaultDatabase)
+		names = append(keys(s.bucket(databasesBucket), ""), catalogrules.DefaultDatabase)
 		return nil
 	})
 	slices.Sort(names)
@@ -98,16 +98,16 @@ func (s *store) database(name string) (*catalog.Database, error) {
 	switch {
 	case record != nil:
 		return s.decodeDatabase(name, record)
-	case name == rules.DefaultDatabase:
+	case name == catalogrules.DefaultDatabase:
 		return &catalog.Database{Name: name, Comment: "Default Hive database", Location: s.root}, nil
 	}
-	return nil, rules.NoDatabase(name)
+	return nil, catalogrules.NoDatabase(name)
 }
 
 // CreateDatabase implements [catalog.Catalog].
 func (c *Catalog) CreateDatabase(ctx context.Context, database *catalog.Database) error {
 	name := strings.ToLower(database.Name)
-	if err := rules.CheckName(name); err != nil {
+	if err := catalogrules.CheckName(name); err != nil {
 		return err
 	}
 	database = database.Clone()
@@ -115,8 +115,8 @@ func (c *Catalog) CreateDatabase(ctx context.Context, database *catalog.Database
 		database.Location = catalog.DatabaseLocation(c.location, name)
 	}
 	return c.write(ctx, func(s *store) error {
-		if name == rules.DefaultDatabase || get(s.bucket(databasesBucket), name) != nil {
-			return rules.DatabaseExists(name)
+		if name == catalogrules.DefaultDatabase || get(s.bucket(databasesBucket), name) != nil {
+			return catalogrules.DatabaseExists(name)
 		}
 		return s.put(s.bucket(databasesBucket), name, s.encodeDatabase(database))
 	})
@@ -130,7 +130,7 @@ func (c *Catalog) AlterDatabase(ctx context.Context, name string, change func(*c
 		if err != nil {
 			return err
 		}
-		if database, err = rules.ChangeDatabase(database, change); err != nil {
+		if database, err = catalogrules.ChangeDatabase(database, change); err != nil {
 			return err
 		}
 		return s.put(s.bucket(databasesBucket), name, s.encodeDatabase(database))
@@ -145,7 +145,7 @@ func (c *Catalog) DropDatabase(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		if err := rules.CheckDropDatabase(name, tables); err != nil {
+		if err := catalogrules.CheckDropDatabase(name, tables); err != nil {
 			return err
 		}
 		return s.remove(s.bucket(databasesBucket), name)

@@ -10,7 +10,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 // PartitionNames implements [catalog.Catalog].
@@ -27,7 +27,7 @@ func (c *Catalog) PartitionNames(ctx context.Context, name catalog.TableName, le
 		return nil
 	})
 	if err == nil {
-		err = rules.CheckLeading(table, leading)
+		err = catalogrules.CheckLeading(table, leading)
 	}
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (c *Catalog) Partitions(ctx context.Context, table catalog.TableName, names
 // AddPartitions implements [catalog.Catalog].
 func (c *Catalog) AddPartitions(ctx context.Context, name catalog.TableName, partitions []*catalog.Partition) error {
 	return c.writePartitions(ctx, name, func(table *catalog.Table, stored *storedPartitions) error {
-		named, err := rules.NamePartitions(table, partitions)
+		named, err := catalogrules.NamePartitions(table, partitions)
 		if err != nil {
 			return err
 		}
@@ -91,10 +91,10 @@ func (c *Catalog) AddPartitions(ctx context.Context, name catalog.TableName, par
 // AlterPartitions implements [catalog.Catalog].
 func (c *Catalog) AlterPartitions(ctx context.Context, name catalog.TableName, names []string, change func(*catalog.Partition) error) error {
 	return c.writePartitions(ctx, name, func(table *catalog.Table, stored *storedPartitions) error {
-		for _, name := range rules.Distinct(names) {
+		for _, name := range catalogrules.Distinct(names) {
 			partition, err := stored.get(name)
 			if err == nil && partition != nil {
-				if partition, err = rules.ChangePartition(table, partition, change); err == nil {
+				if partition, err = catalogrules.ChangePartition(table, partition, change); err == nil {
 					err = stored.put(name, partition)
 				}
 			}

@@ -9,7 +9,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 func tableKey(name catalog.TableName) string { return name.Database + "\x00" + name.Table }
@@ -48,7 +48,7 @@ type storedTable struct {
 func (s *store) table(name catalog.TableName) (storedTable, error) {
 	record := get(s.bucket(tablesBucket), tableKey(name))
 	if record == nil {
-		return storedTable{}, rules.NoTable(name)
+		return storedTable{}, catalogrules.NoTable(name)
 	}
 	id, table, err := s.decodeTable(name, record)
 	return storedTable{table, id}, err
@@ -61,7 +61,7 @@ func (s *store) details(id, bucket string) *bbolt.Bucket {
 
 func (c *Catalog) writeTable(ctx context.Context, name catalog.TableName, use func(*store, storedTable) error) error {
 	return c.write(ctx, func(s *store) error {
-		table, err := s.table(rules.Lower(name))
+		table, err := s.table(catalogrules.Lower(name))
 		if err != nil {
 			return err
 		}
@@ -72,14 +72,14 @@ func (c *Catalog) writeTable(ctx context.Context, name catalog.TableName, use fu
 // claim checks that a table can have the name, and returns its database.
 func (s *store) claim(name catalog.TableName) (*catalog.Database, error) {
 	if get(s.bucket(tablesBucket), tableKey(name)) != nil {
-		return nil, rules.TableExists(name)
+		return nil, catalogrules.TableExists(name)
 	}
 	return s.database(name.Database)
 }
 
 // CreateTable implements [catalog.Catalog].
 func (c *Catalog) CreateTable(ctx context.Context, table *catalog.Table) error {
-	table, err := rules.NewTable(table)
+	table, err := catalogrules.NewTable(table)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func orNow(t time.Time) time.Time {
 // AlterTable implements [catalog.Catalog].
 func (c *Catalog) AlterTable(ctx context.Context, name catalog.TableName, change func(*catalog.Table) error) error {
 	return c.writeTable(ctx, name, func(s *store, table storedTable) error {
-		changed, err := rules.ChangeTable(table.Table, change)
+		changed, err := catalogrules.ChangeTable(table.Table, change)
 		if err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func (c *Catalog) ColumnStatistics(ctx context.Context, name catalog.TableName, 
 	var failure error
 	err := c.cached(ctx, name, func(cached *cachedTable) bool {
 		for _, name := range columns {
-			column, err := rules.Column(cached.table, name)
+			column, err := catalogrules.Column(cached.table, name)
 			if record := cached.statistics[name]; record != nil && err == nil {
 				if statistics, current, err := decodeStatistics(column, record); err != nil {
 					failure = err
@@ -169,7 +169,7 @@ func (c *Catalog) ColumnStatistics(ctx context.Context, name catalog.TableName, 
 func (c *Catalog) SetColumnStatistics(ctx context.Context, name catalog.TableName, statistics map[string]catalog.ColumnStatistics) error {
 	return c.writeTable(ctx, name, func(s *store, table storedTable) error {
 		for name, ofColumn := range statistics {
-			column, err := rules.Column(table.Table, name)
+			column, err := catalogrules.Column(table.Table, name)
 			if err == nil {
 				err = s.put(s.details(table.id, statisticsBucket), name, encodeStatistics(column, ofColumn))
 			}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 var tableTypes = [...]string{catalog.Managed: "MANAGED_TABLE", catalog.External: "EXTERNAL_TABLE", catalog.View: "VIRTUAL_VIEW"}
@@ -61,7 +61,7 @@ func decodeTable(t *hms.Table) *catalog.Table {
 	switch {
 	case t.TableType == tableTypes[catalog.View]:
 		table.Kind = catalog.View
-	case rules.MarkedExternal(table), t.TableType == tableTypes[catalog.External] && !disguised:
+	case catalogrules.MarkedExternal(table), t.TableType == tableTypes[catalog.External] && !disguised:
 		table.Kind = catalog.External
 	}
 	return table

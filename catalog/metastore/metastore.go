@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/catalogrules"
 	"github.com/hivedriver/hive/internal/wire"
 	"github.com/hivedriver/hive/options"
 )
@@ -72,7 +72,7 @@ func (c *Catalog) database(name string) wire.Value {
 // checkDatabase refuses a name in which the server would see a catalog.
 func checkDatabase(name string) error {
 	if name == "" || name[0] == '@' {
-		return rules.NoDatabase(name)
+		return catalogrules.NoDatabase(name)
 	}
 	return nil
 }
@@ -126,19 +126,19 @@ func (c *Catalog) fetchDatabase(ctx context.Context, name string) (*catalog.Data
 		err = reply.Decode(&database)
 	}
 	if err != nil {
-		return nil, reply, reword(err, missing, rules.NoDatabase(name))
+		return nil, reply, reword(err, missing, catalogrules.NoDatabase(name))
 	}
 	return decodeDatabase(&database), reply, nil
 }
 
 // CreateDatabase implements [catalog.Catalog].
 func (c *Catalog) CreateDatabase(ctx context.Context, database *catalog.Database) error {
-	if err := rules.CheckName(database.Name); err != nil {
+	if err := catalogrules.CheckName(database.Name); err != nil {
 		return err
 	}
 	encoded := c.encodeDatabase(database)
 	_, err := c.client.call(ctx, createDatabase, wire.Struct(encoded))
-	return reword(err, exists, rules.DatabaseExists(encoded.Name))
+	return reword(err, exists, catalogrules.DatabaseExists(encoded.Name))
 }
 
 // AlterDatabase implements [catalog.Catalog].
@@ -149,13 +149,13 @@ func (c *Catalog) AlterDatabase(ctx context.Context, name string, change func(*c
 		if err != nil {
 			return err
 		}
-		changed, err := rules.ChangeDatabase(database, change)
+		changed, err := catalogrules.ChangeDatabase(database, change)
 		if err != nil {
 			return err
 		}
 		patched := stored.Patch(wire.Struct(c.encodeDatabase(database)), wire.Struct(c.encodeDatabase(changed)))
 		if _, err = c.client.call(ctx, alterDatabase, c.database(name), patched); err != nil {
-			return reword(err, missing, rules.NoDatabase(name))
+			return reword(err, missing, catalogrules.NoDatabase(name))
 		}
 		// Hive 2 ignores a new location or comment without saying so.
 		now, err := c.Database(ctx, name)
@@ -172,11 +172,11 @@ func (c *Catalog) DropDatabase(ctx context.Context, name string) error {
 	name = strings.ToLower(name)
 	tables, err := c.Tables(ctx, name)
 	if err == nil {
-		err = rules.CheckDropDatabase(name, tables)
+		err = catalogrules.CheckDropDatabase(name, tables)
 	}
 	if err == nil {
 		deleteData, cascade := wire.Bool(false), wire.Bool(false)
 		_, err = c.client.call(ctx, dropDatabase, c.database(name), deleteData, cascade)
 	}
-	return reword(err, missing, rules.NoDatabase(name))
+	return reword(err, missing, catalogrules.NoDatabase(name))
 }

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/catalogrules"
 	"github.com/hivedriver/hive/internal/remote"
 	"github.com/hivedriver/hive/internal/wire"
 )
@@ -28,9 +28,9 @@ var noLimit = wire.I16(-1)
 
 // PartitionNames implements [catalog.Catalog].
 func (c *Catalog) PartitionNames(ctx context.Context, name catalog.TableName, leading ...string) ([]string, error) {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	if checkDatabase(name.Database) != nil {
-		return nil, rules.NoTable(name)
+		return nil, catalogrules.NoTable(name)
 	}
 	// The server makes a pattern of the values, so it gets only those that stand for themselves, and only to narrow.
 	plain := leading
@@ -62,7 +62,7 @@ func (c *Catalog) explainAbsence(ctx context.Context, name catalog.TableName, fo
 	if err == nil && found == 0 || hiveerr.Is(err, failed) {
 		table, err := c.Table(ctx, name)
 		if err == nil {
-			err = rules.CheckLeading(table, leading)
+			err = catalogrules.CheckLeading(table, leading)
 		}
 		if err != nil {
 			return err
@@ -90,7 +90,7 @@ type storedPartition struct {
 // fetchPartitions returns those that have exactly the names, though the server's database may ignore case or trailing blanks.
 func (c *Catalog) fetchPartitions(ctx context.Context, table catalog.TableName, names []string) ([]storedPartition, error) {
 	if checkDatabase(table.Database) != nil {
-		return nil, rules.NoTable(table)
+		return nil, catalogrules.NoTable(table)
 	}
 	reply, err := c.client.call(ctx, getPartitions, c.database(table.Database), wire.Text(table.Table), wire.Texts(names))
 	if err != nil {
@@ -119,7 +119,7 @@ func (c *Catalog) fetchPartitions(ctx context.Context, table catalog.TableName, 
 
 // Partitions implements [catalog.Catalog].
 func (c *Catalog) Partitions(ctx context.Context, table catalog.TableName, names []string) ([]*catalog.Partition, error) {
-	table = rules.Lower(table)
+	table = catalogrules.Lower(table)
 	batches := slices.Collect(slices.Chunk(names, c.batch))
 	fetched := make([][]*catalog.Partition, len(batches))
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -146,7 +146,7 @@ func (c *Catalog) AddPartitions(ctx context.Context, name catalog.TableName, par
 	if err != nil {
 		return err
 	}
-	named, err := rules.NamePartitions(table, partitions)
+	named, err := catalogrules.NamePartitions(table, partitions)
 	if err != nil {
 		return err
 	}
@@ -196,13 +196,13 @@ func (c *Catalog) addBatch(ctx context.Context, table *catalog.Table, names []st
 
 // inBatches hands over those of the named partitions that exist.
 func (c *Catalog) inBatches(ctx context.Context, name catalog.TableName, names []string, use func(*catalog.Table, []storedPartition) error) error {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	return c.locked(ctx, name, func() error {
 		table, err := c.Table(ctx, name)
 		if err != nil {
 			return err
 		}
-		for batch := range slices.Chunk(rules.Distinct(names), c.batch) {
+		for batch := range slices.Chunk(catalogrules.Distinct(names), c.batch) {
 			found, err := c.fetchPartitions(ctx, name, batch)
 			if err = tableError(err, name); err == nil && len(found) > 0 {
 				err = use(table, found)
@@ -220,7 +220,7 @@ func (c *Catalog) AlterPartitions(ctx context.Context, name catalog.TableName, n
 	return c.inBatches(ctx, name, names, func(table *catalog.Table, found []storedPartition) error {
 		var patched []wire.Value
 		for _, partition := range found {
-			changed, err := rules.ChangePartition(table, partition.Partition, change)
+			changed, err := catalogrules.ChangePartition(table, partition.Partition, change)
 			if err != nil {
 				return err
 			}

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
+	"github.com/hivedriver/hive/internal/catalogrules"
 	"github.com/hivedriver/hive/internal/decimal"
 	"github.com/hivedriver/hive/internal/wire"
 	"github.com/hivedriver/hive/types"
@@ -20,7 +20,7 @@ const statisticsEngine = "hive"
 
 // ColumnStatistics implements [catalog.Catalog]. The metastore keeps no bounds of text, and only whole seconds of a timestamp's.
 func (c *Catalog) ColumnStatistics(ctx context.Context, name catalog.TableName, columns []string) (map[string]catalog.ColumnStatistics, error) {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	reply, err := c.client.call(ctx, getStatistics, wire.Struct(&hms.TableStatsRequest{
 		DbName: name.Database, TblName: name.Table, CatName: c.name, ColNames: columns, Engine: statisticsEngine,
 	}))
@@ -37,7 +37,7 @@ func (c *Catalog) ColumnStatistics(ctx context.Context, name catalog.TableName, 
 
 // SetColumnStatistics implements [catalog.Catalog]. The metastore keeps none of nested columns.
 func (c *Catalog) SetColumnStatistics(ctx context.Context, name catalog.TableName, statistics map[string]catalog.ColumnStatistics) error {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	return c.locked(ctx, name, func() error { // the server changes the table's properties too
 		table, err := c.Table(ctx, name)
 		if err != nil {
@@ -48,7 +48,7 @@ func (c *Catalog) SetColumnStatistics(ctx context.Context, name catalog.TableNam
 			Engine:    statisticsEngine,
 		}
 		for _, key := range slices.Sorted(maps.Keys(statistics)) {
-			column, err := rules.Column(table, key)
+			column, err := catalogrules.Column(table, key)
 			if err != nil {
 				return err
 			}

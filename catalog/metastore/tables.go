@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/catalog/metastore/internal/hms"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/catalogrules"
 	"github.com/hivedriver/hive/internal/wire"
 )
 
@@ -36,7 +36,7 @@ func (c *Catalog) Tables(ctx context.Context, database string) ([]string, error)
 
 // Table implements [catalog.Catalog]. While the table stays the same, so does the pointer.
 func (c *Catalog) Table(ctx context.Context, name catalog.TableName) (*catalog.Table, error) {
-	table, _, err := c.fetchTable(ctx, rules.Lower(name))
+	table, _, err := c.fetchTable(ctx, catalogrules.Lower(name))
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +67,12 @@ func tableError(err error, name catalog.TableName) error {
 	if err == nil {
 		return nil
 	}
-	return hiveerr.From(reword(err, missing, rules.NoTable(name)), failed).InTable(name.String())
+	return hiveerr.From(reword(err, missing, catalogrules.NoTable(name)), failed).InTable(name.String())
 }
 
 // CreateTable implements [catalog.Catalog].
 func (c *Catalog) CreateTable(ctx context.Context, table *catalog.Table) error {
-	table, err := rules.NewTable(table)
+	table, err := catalogrules.NewTable(table)
 	if err != nil {
 		return err
 	}
@@ -85,18 +85,18 @@ func (c *Catalog) CreateTable(ctx context.Context, table *catalog.Table) error {
 			return err
 		}
 	}
-	return tableError(reword(err, exists, rules.TableExists(table.Name)), table.Name)
+	return tableError(reword(err, exists, catalogrules.TableExists(table.Name)), table.Name)
 }
 
 // AlterTable implements [catalog.Catalog].
 func (c *Catalog) AlterTable(ctx context.Context, name catalog.TableName, change func(*catalog.Table) error) error {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	return c.locked(ctx, name, func() error {
 		table, stored, err := c.fetchTable(ctx, name)
 		if err != nil {
 			return err
 		}
-		changed, err := rules.ChangeTable(table, change)
+		changed, err := catalogrules.ChangeTable(table, change)
 		if err != nil || reflect.DeepEqual(changed, table.Clone()) {
 			return err
 		}
@@ -139,7 +139,7 @@ func (c *Catalog) rename(ctx context.Context, stored wire.Value, table, changed 
 		return err
 	}
 	if _, _, err := c.fetchTable(ctx, changed.Name); err == nil {
-		return rules.TableExists(changed.Name)
+		return catalogrules.TableExists(changed.Name)
 	} else if !hiveerr.Is(err, missing) {
 		return err
 	}
@@ -184,9 +184,9 @@ func undisguise(properties map[string]string) bool {
 
 // DropTable implements [catalog.Catalog].
 func (c *Catalog) DropTable(ctx context.Context, name catalog.TableName) error {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	if checkDatabase(name.Database) != nil {
-		return rules.NoTable(name)
+		return catalogrules.NoTable(name)
 	}
 	deleteData := wire.Bool(false)
 	_, err := c.client.call(ctx, dropTable, c.database(name.Database), wire.Text(name.Table), deleteData)

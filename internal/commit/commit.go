@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/grace"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/storage"
 )

@@ -14,8 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/storage"
 )
 

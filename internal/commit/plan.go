@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/internal/parallel"
 	"github.com/hivedriver/hive/storage"
 )

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/storage"
 )
 

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/storage"
 )
 

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/grace"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/options"
 	"github.com/hivedriver/hive/storage"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/storage"
 )
 

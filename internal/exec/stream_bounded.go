@@ -3,9 +3,9 @@ package exec
 import (
 	"context"
 
-	"github.com/hivedriver/hive/catalog/overlay"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/outage"
+	"github.com/hivedriver/hive/internal/overlay"
 	"github.com/hivedriver/hive/internal/plan"
 )
 

@@ -14,28 +14,6 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-func firstWord(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
-func isASCII(text string) bool {
-	var all uint64
-	if len(text) < 8 {
-		for i := range len(text) {
-			all |= uint64(text[i])
-		}
-		return all&highBits == 0
-	}
-	for all = firstWord(text[len(text)-8:]); len(text) > 32; text = text[32:] {
-		all |= firstWord(text) | firstWord(text[8:]) | firstWord(text[16:]) | firstWord(text[24:])
-	}
-	for ; len(text) > 8; text = text[8:] {
-		all |= firstWord(text)
-	}
-	return all&highBits == 0
-}
-
 // charCount counts the bytes that do not continue a character, as cast.CharOffset does.
 func charCount(text string) int { return charCountOf(text, len(text)) }
 
@@ -50,7 +28,7 @@ func charCountOf(text string, n int) int {
 
 // charOffset is cast.CharOffset, but quicker where the text starts with ASCII.
 func charOffset(text string, n int) int {
-	if n = min(max(n, 0), len(text)); isASCII(text[:min(n+1, len(text))]) {
+	if n = min(max(n, 0), len(text)); loops.IsASCII(text[:min(n+1, len(text))]) {
 		return n
 	}
 	return cast.CharOffset(text, n)

@@ -99,7 +99,7 @@ func changeCase(newCaser func(language.Tag, ...cases.Option) cases.Caser, first 
 		caser := newCaser(language.Und)
 		return func(r *row) {
 			buffer := r.buffer()
-			if isASCII(r.text(0)) {
+			if loops.IsASCII(r.text(0)) {
 				buffer = append(buffer, r.text(0)...)
 				flipCase(buffer[len(r.buffer()):], first)
 			} else {
@@ -273,7 +273,7 @@ func pad(r *row, left bool) {
 
 func reverse(r *row) {
 	buffer := r.buffer()
-	if isASCII(r.text(0)) {
+	if loops.IsASCII(r.text(0)) {
 		buffer = append(buffer, r.text(0)...)
 		slices.Reverse(buffer[len(r.buffer()):])
 		r.setBuilt(buffer)

@@ -2,9 +2,9 @@ package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"regexp"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/vector"
 )
 
@@ -55,14 +56,7 @@ func keepsASCII(e encoding.Encoding) bool {
 }
 
 func isASCII(data []byte) bool {
-	var all uint64
-	for ; len(data) >= 8; data = data[8:] {
-		all |= binary.LittleEndian.Uint64(data)
-	}
-	for _, c := range data {
-		all |= uint64(c)
-	}
-	return all&(0x80*everyByte) == 0
+	return loops.IsASCII(unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
 // transcoder converts between a charset and UTF-8, for one goroutine. That of UTF-8 is zero.

@@ -1,5 +1,5 @@
-// Package rules holds the checks and errors that the implementations of [catalog.Catalog] share.
-package rules
+// Package catalogrules holds the checks and errors that the implementations of [catalog.Catalog] share.
+package catalogrules
 
 import (
 	"slices"

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 // Watcher is told of each read of a [Reader]'s base.
@@ -88,7 +88,7 @@ func (r *Reader) Database(ctx context.Context, name string) (*catalog.Database, 
 			case !patched:
 				return found, false, err
 			case database == nil:
-				return nil, true, rules.NoDatabase(name)
+				return nil, true, catalogrules.NoDatabase(name)
 			default:
 				return database, true, nil
 			}
@@ -101,7 +101,7 @@ func (r *Reader) Tables(ctx context.Context, database string) ([]string, error) 
 	return read(ctx, r, func() ([]string, error) { return r.Base.Tables(ctx, database) },
 		func(names []string, err error) ([]string, bool, error) {
 			if definition, patched := r.patch.Databases[database]; patched && definition == nil {
-				return nil, true, rules.NoDatabase(database)
+				return nil, true, catalogrules.NoDatabase(database)
 			} else if !patched && err != nil {
 				return nil, false, err
 			}
@@ -117,14 +117,14 @@ func (r *Reader) Tables(ctx context.Context, database string) ([]string, error) 
 
 // Table implements [catalog.Catalog].
 func (r *Reader) Table(ctx context.Context, name catalog.TableName) (*catalog.Table, error) {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	return read(ctx, r, func() (*catalog.Table, error) { return r.Base.Table(ctx, name) },
 		func(found *catalog.Table, err error) (*catalog.Table, bool, error) {
 			switch table := r.patch.Tables[name]; {
 			case table == nil:
 				return found, false, err
 			case table.Definition == nil:
-				return nil, true, rules.NoTable(name)
+				return nil, true, catalogrules.NoTable(name)
 			default:
 				return table.Definition, true, nil
 			}
@@ -134,7 +134,7 @@ func (r *Reader) Table(ctx context.Context, name catalog.TableName) (*catalog.Ta
 // readOfTable is read for what belongs to a table. Patched is called only if the patch has the table,
 // and gets nothing from the base if it has it whole.
 func readOfTable[T any](ctx context.Context, r *Reader, name catalog.TableName, base func(catalog.TableName) (T, error), patched func(*Table, T) (T, error)) (T, error) {
-	name = rules.Lower(name)
+	name = catalogrules.Lower(name)
 	alias := name
 	return read(ctx, r, func() (T, error) { return base(alias) }, func(found T, err error) (none T, _ bool, _ error) {
 		table := r.patch.Tables[name]
@@ -142,7 +142,7 @@ func readOfTable[T any](ctx context.Context, r *Reader, name catalog.TableName, 
 		case table == nil, err != nil && !table.Whole:
 			return found, false, err
 		case table.Definition == nil:
-			return none, true, rules.NoTable(name)
+			return none, true, catalogrules.NoTable(name)
 		case table.Whole:
 			found = none
 		case table.Alias.Table != "":
@@ -158,7 +158,7 @@ func (r *Reader) PartitionNames(ctx context.Context, name catalog.TableName, lea
 	return readOfTable(ctx, r, name,
 		func(name catalog.TableName) ([]string, error) { return r.Base.PartitionNames(ctx, name, leading...) },
 		func(table *Table, names []string) ([]string, error) {
-			if err := rules.CheckLeading(table.Definition, leading); err != nil {
+			if err := catalogrules.CheckLeading(table.Definition, leading); err != nil {
 				return nil, err
 			}
 			return catalog.PartitionsLeading(patchNames(names, table.Partitions), table.Definition.PartitionKeys, leading), nil

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/basicstats"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 // Plan is the calls that make a transaction's changes in a catalog, and what they replace.
@@ -235,7 +235,7 @@ func (p *planner) newName(ctx context.Context, name catalog.TableName) error {
 	}
 	statistics := maps.Clone(p.changes.statistics[name])
 	maps.DeleteFunc(statistics, func(column string, _ catalog.ColumnStatistics) bool {
-		_, err := rules.Column(after.Definition, column)
+		_, err := catalogrules.Column(after.Definition, column)
 		return err != nil
 	})
 	// A metastore marks the columns accurate, which they are not if others have written meanwhile.

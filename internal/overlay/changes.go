@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/hivedriver/hive/catalog"
-	"github.com/hivedriver/hive/catalog/internal/rules"
 	"github.com/hivedriver/hive/hiveerr"
+	"github.com/hivedriver/hive/internal/catalogrules"
 )
 
 // Owner is the transaction that [Changes] belong to.
@@ -93,15 +93,15 @@ func (c *Changes) CreateDatabase(ctx context.Context, database *catalog.Database
 	database = database.Clone()
 	database.Name = strings.ToLower(database.Name)
 	return c.change(ctx, func() error {
-		if err := rules.CheckName(database.Name); err != nil {
+		if err := catalogrules.CheckName(database.Name); err != nil {
 			return err
 		}
 		_, err := c.Database(ctx, database.Name)
-		if err := mustBeFree(err, rules.DatabaseExists(database.Name)); err != nil {
+		if err := mustBeFree(err, catalogrules.DatabaseExists(database.Name)); err != nil {
 			return err
 		}
 		if database.Location == "" {
-			root, err := c.Database(ctx, rules.DefaultDatabase)
+			root, err := c.Database(ctx, catalogrules.DefaultDatabase)
 			if err != nil {
 				return err
 			}
@@ -119,7 +119,7 @@ func (c *Changes) AlterDatabase(ctx context.Context, name string, change func(*c
 		if err != nil {
 			return err
 		}
-		changed, err := rules.ChangeDatabase(old, change)
+		changed, err := catalogrules.ChangeDatabase(old, change)
 		if err == nil {
 			c.setDatabase(old.Name, old, changed)
 		}
@@ -136,7 +136,7 @@ func (c *Changes) DropDatabase(ctx context.Context, name string) error {
 		}
 		tables, err := c.Tables(ctx, old.Name)
 		if err == nil {
-			err = rules.CheckDropDatabase(old.Name, tables)
+			err = catalogrules.CheckDropDatabase(old.Name, tables)
 		}
 		if err == nil {
 			c.setDatabase(old.Name, old, nil)
@@ -148,7 +148,7 @@ func (c *Changes) DropDatabase(ctx context.Context, name string) error {
 // claim checks that a table can have the name, and returns its database.
 func (c *Changes) claim(ctx context.Context, name catalog.TableName) (*catalog.Database, error) {
 	_, err := c.Table(ctx, name)
-	if err := mustBeFree(err, rules.TableExists(name)); err != nil {
+	if err := mustBeFree(err, catalogrules.TableExists(name)); err != nil {
 		return nil, err
 	}
 	return c.Database(ctx, name.Database)
@@ -157,7 +157,7 @@ func (c *Changes) claim(ctx context.Context, name catalog.TableName) (*catalog.D
 // CreateTable implements [catalog.Catalog].
 func (c *Changes) CreateTable(ctx context.Context, table *catalog.Table) error {
 	return c.change(ctx, func() error {
-		table, err := rules.NewTable(table)
+		table, err := catalogrules.NewTable(table)
 		if err != nil {
 			return err
 		}
@@ -207,7 +207,7 @@ func (c *Changes) changeTable(ctx context.Context, name catalog.TableName, prepa
 // AlterTable implements [catalog.Catalog].
 func (c *Changes) AlterTable(ctx context.Context, name catalog.TableName, change func(*catalog.Table) error) error {
 	return c.changeTable(ctx, name, func(old *catalog.Table) (func(*Table), error) {
-		changed, err := rules.ChangeTable(old, change)
+		changed, err := catalogrules.ChangeTable(old, change)
 		if err == nil && changed.Name != old.Name {
 			_, err = c.claim(ctx, changed.Name)
 		}
@@ -233,7 +233,7 @@ func (c *Changes) DropTable(ctx context.Context, name catalog.TableName) error {
 // changePartitions replaces each named partition by what change makes of it. Both may be nil.
 func (c *Changes) changePartitions(ctx context.Context, definition *catalog.Table, names []string,
 	change func(name string, old *catalog.Partition) (*catalog.Partition, error)) (func(*Table), error) {
-	names = rules.Distinct(names)
+	names = catalogrules.Distinct(names)
 	old, err := fetchPartitions(ctx, c, definition, names)
 	if err != nil {
 		return nil, err
@@ -260,7 +260,7 @@ func (c *Changes) changePartitions(ctx context.Context, definition *catalog.Tabl
 // AddPartitions implements [catalog.Catalog].
 func (c *Changes) AddPartitions(ctx context.Context, name catalog.TableName, partitions []*catalog.Partition) error {
 	return c.changeTable(ctx, name, func(table *catalog.Table) (func(*Table), error) {
-		named, err := rules.NamePartitions(table, partitions)
+		named, err := catalogrules.NamePartitions(table, partitions)
 		if err != nil {
 			return nil, err
 		}
@@ -283,7 +283,7 @@ func (c *Changes) AlterPartitions(ctx context.Context, name catalog.TableName, n
 			if old == nil {
 				return nil, nil
 			}
-			return rules.ChangePartition(table, old, change)
+			return catalogrules.ChangePartition(table, old, change)
 		})
 	})
 }
@@ -301,7 +301,7 @@ func (c *Changes) SetColumnStatistics(ctx context.Context, name catalog.TableNam
 		merged := map[string]catalog.ColumnStatistics{}
 		maps.Copy(merged, c.statistics[table.Name])
 		for column, ofColumn := range statistics {
-			if _, err := rules.Column(table, column); err != nil {
+			if _, err := catalogrules.Column(table, column); err != nil {
 				return nil, err
 			}
 			merged[column] = ofColumn
@@ -321,7 +321,7 @@ func (c *Changes) ColumnStatistics(ctx context.Context, name catalog.TableName, 
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for _, column := range columns {
-		if own, set := c.statistics[rules.Lower(name)][column]; set {
+		if own, set := c.statistics[catalogrules.Lower(name)][column]; set {
 			found[column] = own
 		}
 	}
