@@ -173,7 +173,9 @@ func (f *Finder) search(columns []*vector.Vector, ids []uint32, insert bool) {
 	switch {
 	case t.packed != nil:
 		if f.packer.serve(t.packed); f.packer.search(columns, ids, insert) {
-			t.len = t.packed.words.len
+			if insert {
+				t.len = t.packed.words.len
+			}
 			return
 		}
 		t.hashed.adopt(t.Keys(), t.len)
