@@ -90,6 +90,13 @@ func TestValuesAndColumnTypes(t *testing.T) {
 	}
 }
 
+// On that day the clocks of São Paulo went from midnight to one.
+func TestATimeThatClocksSkipMovesOn(t *testing.T) {
+	db := sqltest.Open(t, testenv.With(testenv.Embedded(t), "time_zone", "America/Sao_Paulo"))
+	db.Expect("SELECT DATE '2018-11-04', TIMESTAMP '2018-11-04 00:30:00', TIMESTAMP '2018-11-04 01:30:00', DATE '2018-11-05'",
+		"2018-11-04T01:00:00 2018-11-04T01:30:00 2018-11-04T01:30:00 2018-11-05")
+}
+
 func TestScannedValuesOutliveTheirRows(t *testing.T) {
 	db := sqltest.Embedded(t, "CREATE TABLE t AS SELECT n, CAST(n AS STRING) s, CAST(n % 3 AS STRING) few FROM "+sqltest.Numbers(20_000)+" x")
 	rows, err := db.Pool.Query("SELECT n, s, few FROM t")

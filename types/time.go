@@ -33,6 +33,7 @@ func WallClock(t time.Time) Int128 {
 }
 
 // TimeIn returns the time at which a clock in zone shows the TIMESTAMP.
+// One that the clock skips moves on by the length of the gap, as in Java, so that a date stays the same date.
 func TimeIn(timestamp Int128, zone *time.Location) time.Time {
 	t := time.Unix(SplitSeconds(timestamp)).UTC()
 	if zone == time.UTC {
@@ -40,5 +41,7 @@ func TimeIn(timestamp Int128, zone *time.Location) time.Time {
 	}
 	year, month, day := t.Date()
 	hour, minute, second := t.Clock()
-	return time.Date(year, month, day, hour, minute, second, t.Nanosecond(), zone)
+	in := time.Date(year, month, day, hour, minute, second, t.Nanosecond(), zone)
+	_, offset := in.Zone()
+	return in.Add(time.Duration(max(0, t.Unix()-in.Unix()-int64(offset))) * time.Second)
 }
