@@ -156,7 +156,7 @@ func (s *Sink) drain(ctx context.Context, partitions []*partition) error {
 		// Hive picks a bucket's file by its position when there are as many files as buckets, so none may lack one.
 		if s.request.Overwrite || p.before.Files == 0 || p.replaced != nil {
 			for bucket := range s.shape.buckets {
-				s.target(p, bucket)
+				s.target(p, bucket, false)
 			}
 		}
 		for _, t := range p.targets {

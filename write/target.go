@@ -34,13 +34,15 @@ type target struct {
 	writtenRows []int64 // of each of written
 }
 
-func (s *Sink) target(p *partition, bucket int) *target {
+// target makes one if need be. Scattered says that the rows go to more targets than can be open, so that
+// each batch would give an open file only a few.
+func (s *Sink) target(p *partition, bucket int, scattered bool) *target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := p.targets[bucket]
 	if t == nil {
 		t = &target{sink: s, partition: p, bucket: bucket}
-		if s.shape.order != nil || !s.takeFile() {
+		if s.shape.order != nil || scattered || !s.takeFile() {
 			s.shelve(t)
 		}
 		t.freed.L = &t.mu

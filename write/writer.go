@@ -102,7 +102,7 @@ func (w *Writer) route(ctx context.Context, batch *vector.Batch) error {
 	s := w.sink.shape
 	if w.keys == nil {
 		if w.ids = vector.Zeros(batch.Len); w.targets == nil {
-			w.targets = []*target{w.sink.target(w.sink.partition(s.static), 0)}
+			w.targets = []*target{w.sink.target(w.sink.partition(s.static), 0, false)}
 		}
 		return nil
 	}
@@ -125,7 +125,7 @@ func (w *Writer) route(ctx context.Context, batch *vector.Batch) error {
 		if s.buckets > 0 {
 			number = int(keys[len(keys)-1].Int(id))
 		}
-		t := w.sink.target(w.sink.partition(values), number)
+		t := w.sink.target(w.sink.partition(values), number, int64(w.keys.Len()) > w.sink.limits.openFiles)
 		if w.targets = append(w.targets, t); t.shelf == nil || w.sink.request.Overwrite {
 			opening = append(opening, t.partition)
 		}

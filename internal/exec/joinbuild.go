@@ -134,6 +134,7 @@ func (b *joinBuilder) index(s *scope) (*joinTable, error) {
 	spec, rows := b.spec, b.handOver()
 	keys, n := rows.Columns[:len(spec.keyTypes)], rows.Len
 	t := &joinTable{spec: spec, keys: keytable.New(spec.keyTypes), len: n, columns: rows.Columns[len(keys):]}
+	t.keys.Expect(keys)
 	keyOf := make([]uint32, n)
 	const step = 1 << 16 // few enough rows to notice a cancel in time
 	for start := 0; start < n; start += step {

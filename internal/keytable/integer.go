@@ -36,6 +36,19 @@ func (x *integerIndex) reset() {
 // Small tables get more room: their arrays fit the cache, and their first keys show the whole range.
 func directLimit(n int) uint64 { return uint64(max(1024, min(256*n, 1<<20), 16*n)) }
 
+// expect makes the array at once, if the values are dense. A hash table's size depends on how many of them differ.
+func (x *integerIndex) expect(values []int64, keys *vector.Vector) {
+	x.least, x.greatest = Bounds(values)
+	if x.fitsArray(len(values)) && uint64(x.greatest-x.least) < 6*uint64(len(values)) { // no larger than a hash table, were all different
+		x.makeRoom(len(values), keys)
+		keys.Ints = make([]int64, 0, min(len(values), len(x.direct)))
+	}
+}
+
+func (x *integerIndex) fitsArray(keys int) bool {
+	return uint64(x.greatest-x.least) < directLimit(keys) && x.least > math.MinInt64/2 && x.greatest < math.MaxInt64/2
+}
+
 func (x *integerIndex) insert(column *vector.Vector, ids []uint32, keys *vector.Vector) {
 	values := column.Ints[:len(ids)]
 	if len(column.Nulls) == 0 {
@@ -143,8 +156,8 @@ func (x *integerIndex) makeRoom(more int, keys *vector.Vector) {
 	if len(x.slots) >= hashedNeed || uint64(x.least-x.base) < uint64(len(x.direct)) && uint64(x.greatest-x.base) < uint64(len(x.direct)) {
 		return
 	}
-	if span := uint64(x.greatest - x.least); span < directLimit(x.count+more) && x.least > math.MinInt64/2 && x.greatest < math.MaxInt64/2 {
-		size, base := int(span)+1, x.least
+	if x.fitsArray(x.count + more) {
+		size, base := int(x.greatest-x.least)+1, x.least
 		if x.count > 0 { // the keys are spreading, so leave room on the side where they do
 			if x.least < x.base {
 				base -= int64(size)

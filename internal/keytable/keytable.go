@@ -88,6 +88,13 @@ func (t *Table) Reset() {
 	}
 }
 
+// Expect readies an empty table for the rows of flat columns, so that it need not grow while they are inserted.
+func (t *Table) Expect(columns []*vector.Vector) {
+	if t.integer != nil && t.len == 0 && columns[0].Len > 0 && len(columns[0].Nulls) == 0 {
+		t.integer.expect(columns[0].Ints, t.keys[0])
+	}
+}
+
 // Insert returns the number of the key of each of n rows, adding those that are new. It reuses ids.
 // The new keys of one call are not always numbered in the order of their rows.
 func (t *Table) Insert(columns []*vector.Vector, n int, ids []uint32) []uint32 {
