@@ -12,7 +12,8 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// peakOf returns by how much the process's resident size grows during some work, once both engines' free memory is given back.
+// peakOf returns by how much the process's resident size grows during some work, once free memory is given back.
+// It misses what DuckDB reuses of its own buffers, and child processes.
 func peakOf(work func() error) (string, error) {
 	debug.FreeOSMemory()
 	C.malloc_trim(0)

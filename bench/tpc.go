@@ -3,8 +3,12 @@ package main
 import (
 	"database/sql"
 	"fmt"
+	"regexp"
 	"strings"
 )
+
+// Trino cannot group by the alias in TPC-H's query 15, so all engines get the column that it stands for.
+var groupByAlias = regexp.MustCompile(`GROUP BY\s+supplier_no`)
 
 func besideDuckDB(e *engines) (ours, theirs *sql.DB, err error) { return e.ours, e.duck, nil }
 
@@ -17,6 +21,7 @@ func standardQueries(function string, count int, on func(*engines) (ours, theirs
 				return ours, theirs, err
 			}
 			text := strings.TrimRight(found[0][0].text, ";\n")
+			text = groupByAlias.ReplaceAllString(text, "GROUP BY l_suppkey")
 			ourDB, theirDB, err := on(e)
 			return query(ourDB, strings.ReplaceAll(text, `"`, "`")), query(theirDB, text), err
 		}})

@@ -60,7 +60,11 @@ func double[T any](g *growth, buffer *[]T) {
 	if g.bytes += int64((capacity - cap(old)) * width); !g.apply {
 		return
 	}
-	for *buffer = make([]T, 0, capacity); len(old) > 0 && g.err == nil; g.err = g.scope.canceled() {
+	var larger []T // clearing it takes about as long as indexing a key for each 32 bytes
+	if g.err = g.scope.abandonable(capacity*width/32, func() error { larger = make([]T, 0, capacity); return nil }); g.err != nil {
+		return
+	}
+	for *buffer = larger; len(old) > 0 && g.err == nil; g.err = g.scope.canceled() {
 		n := min(len(old), copyStep/width)
 		*buffer, old = append(*buffer, old[:n]...), old[n:]
 	}
