@@ -183,10 +183,3 @@ func countFrom(rows []uint32, start, n int) []uint32 {
 	}
 	return rows
 }
-
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}

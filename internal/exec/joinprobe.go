@@ -7,6 +7,7 @@ import (
 
 	"github.com/hivedriver/hive/hiveerr"
 	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/types"
@@ -238,7 +239,7 @@ func (p *prober) pairInTable() error {
 	if starts, rows := p.table.starts, p.table.rows; starts == nil {
 		for row, key := range p.keyOf {
 			probeRows[n], buildRows[n] = uint32(row), key
-			n += oneIf(key != keytable.Absent)
+			n += loops.Bit(key != keytable.Absent)
 		}
 		p.row = p.batch.Len
 	} else {
@@ -274,7 +275,7 @@ func (p *prober) probeColumns() []*vector.Vector {
 // alone returns the rows that a side gives without a partner, and sets the marker for them.
 func (p *prober) alone(side joinSide, found []uint8, rows []uint32) []uint32 {
 	rows = vector.Resize(rows, len(found))
-	gives, n := [2]int{oneIf(side.givesUnmatched), oneIf(side.givesMatched)}, 0
+	gives, n := [2]int{loops.Bit(side.givesUnmatched), loops.Bit(side.givesMatched)}, 0
 	for row, f := range found {
 		rows[n] = uint32(row)
 		n += gives[f&1]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hivedriver/hive/internal/expr"
 	"github.com/hivedriver/hive/internal/keytable"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/pushdown"
 	"github.com/hivedriver/hive/types"
@@ -162,7 +163,7 @@ func (m *bloomMatcher) Match(batch *vector.Batch, rows []uint32) ([]uint32, erro
 	for i, hash := range m.hasher.Hash(m.views.apply(batch.Columns, rows), len(rows)) {
 		word, mask := m.place(hash)
 		m.kept[n] = rows[i]
-		n += oneIf(*word&mask == mask)
+		n += loops.Bit(*word&mask == mask)
 	}
 	return m.kept[:n], nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hivedriver/hive/internal/expr"
+	"github.com/hivedriver/hive/internal/loops"
 	"github.com/hivedriver/hive/internal/order"
 	"github.com/hivedriver/hive/internal/plan"
 	"github.com/hivedriver/hive/internal/spill"
@@ -188,7 +189,7 @@ func (m *cutoffMatcher) keep(column *vector.Vector, rows []uint32) []uint32 {
 	cutoff, n := m.sorter.cutoff.Load(), 0
 	for i, lead := range m.leads {
 		m.kept[n] = rows[i]
-		n += oneIf(lead <= cutoff)
+		n += loops.Bit(lead <= cutoff)
 	}
 	return m.kept[:n]
 }
